@@ -12,7 +12,7 @@
 
 #include "fmgr.h"
 
-#include "settings.h"
+#include "runtime/guc.h"
 
 PG_MODULE_MAGIC;
 

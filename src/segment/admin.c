@@ -12,12 +12,12 @@
 #include "miscadmin.h"
 #include "utils/acl.h"
 
-#include "refill/errand.h"
-#include "result.h"
-#include "segment/directory.h"
-#include "segment/edit.h"
-#include "segment/private.h"
-#include "segment/trust.h"
+#include "request/client.h"
+#include "runtime/funcutil.h"
+#include "segment/buffer_table.h"
+#include "segment/trigger.h"
+#include "segment/trigger_owners.h"
+#include "segment/xact.h"
 
 PG_FUNCTION_INFO_V1(leaf_begin_admin);
 PG_FUNCTION_INFO_V1(leaf_begin_edit);

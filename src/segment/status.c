@@ -11,9 +11,9 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "clock.h"
-#include "result.h"
-#include "segment/directory.h"
+#include "runtime/clock.h"
+#include "runtime/funcutil.h"
+#include "segment/buffer_table.h"
 
 #define BUFFERS_COLUMNS 12
 

@@ -14,7 +14,7 @@
 #include "funcapi.h"
 #include "utils/timestamp.h"
 
-#include "clock.h"
+#include "runtime/clock.h"
 #include "snowflake/layout_type.h"
 
 StaticAssertDecl(LAYOUT_MAX_EPOCH_MS + (INT64_C(1) << LAYOUT_MAX_TIME_BITS) <

@@ -16,12 +16,12 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
-#include "settings.h"
-#include "sleep.h"
+#include "runtime/guc.h"
+#include "runtime/wait.h"
 #include "snowflake/horizon.h"
 #include "snowflake/layout_type.h"
 #include "snowflake/lease.h"
-#include "sweep.h"
+#include "worker/cleanup.h"
 
 /* The clock may be corrected during a long sleep. */
 #define MAX_SLEEP_MS 100

@@ -19,9 +19,9 @@
 #include "storage/lmgr.h"
 #include "utils/fmgrprotos.h"
 
-#include "clock.h"
+#include "catalog/table.h"
+#include "runtime/clock.h"
 #include "snowflake/horizon.h"
-#include "table.h"
 
 /* One backend raises the horizon this early, so that the others need not wait. */
 #define RAISE_EARLY_MS 250

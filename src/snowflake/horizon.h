@@ -8,7 +8,7 @@
 #ifndef LEAF_HORIZON_H
 #define LEAF_HORIZON_H
 
-#include "shmem.h"
+#include "runtime/shmem.h"
 
 extern Permit horizon_permit(int64 ms);
 extern int64 horizon_read(void);

@@ -12,9 +12,9 @@
 #include "nodes/nodes.h"
 #include "utils/timestamp.h"
 
-#include "clock.h"
-#include "compat.h"
-#include "snowflake/layout_text.h"
+#include "arith/layout_text.h"
+#include "runtime/clock.h"
+#include "runtime/compat.h"
 #include "snowflake/layout_type.h"
 
 StaticAssertDecl(sizeof(Layout) == 16, "Layout must match the type's INTERNALLENGTH");

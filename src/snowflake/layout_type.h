@@ -10,7 +10,7 @@
 
 #include "fmgr.h"
 
-#include "snowflake/layout.h"
+#include "arith/layout.h"
 
 #define PG_GETARG_LAYOUT(n) ((const Layout *) PG_GETARG_POINTER(n))
 

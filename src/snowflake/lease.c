@@ -19,7 +19,7 @@
 #include "miscadmin.h"
 #include "postmaster/postmaster.h"
 
-#include "refill/errand.h"
+#include "request/client.h"
 #include "snowflake/lease.h"
 
 #define MIN_RETRY_MS 100

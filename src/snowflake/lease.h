@@ -8,7 +8,7 @@
 #ifndef LEAF_LEASE_H
 #define LEAF_LEASE_H
 
-#include "refill/queue.h"
+#include "request/queue.h"
 
 /* For backends */
 extern Permit lease_permit(int64 ms, int32 highest_id);

@@ -12,8 +12,8 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "result.h"
-#include "settings.h"
+#include "runtime/funcutil.h"
+#include "runtime/guc.h"
 #include "snowflake/horizon.h"
 #include "snowflake/lease.h"
 

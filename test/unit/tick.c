@@ -6,7 +6,7 @@
  *-------------------------------------------------------------------------
  */
 #include "check.h"
-#include "snowflake/tick.h"
+#include "arith/tick.h"
 
 #define CASES 200000
 #define HISTORIES 1000

@@ -1,0 +1,451 @@
+/*-------------------------------------------------------------------------
+ *
+ * layout_text.c
+ *	  Parsing and printing layouts.
+ *
+ *	layout	= name | field ...			separated by spaces or commas
+ *	field	= "epoch" "=" epoch | width ["_bits"] "=" digits
+ *	width	= "time" | "worker" | "sequence"
+ *	epoch	= Unix milliseconds | YYYY-MM-DD [["T"] HH:MM[:SS[.fff]]] zone
+ *	zone	= "Z" | "UTC" | sign HH[:MM[:SS]] | sign HHMM
+ *
+ * Input and output are immutable, so nothing here may depend on a setting,
+ * the locale or the time zone database.  That rules out the date parser of
+ * the server, and <ctype.h> and <time.h> as well.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include <stdio.h>
+#include <string.h>
+
+#include "arith/layout_text.h"
+
+#define SPACES		" \t\n\r\f\v"
+#define SEPARATORS	SPACES ","
+#define DIGITS		"0123456789"
+
+#define MS_PER_DAY	INT64_C(86400000)
+
+/* Numbers stop growing here, which is too large for any field. */
+#define HUGE_NUMBER INT64_C(100000000000000000)
+
+/*
+ * As milliseconds, a smaller number is a time before March 1973.  It is far
+ * more likely to be Unix seconds, or a date without its hyphens.
+ */
+#define MIN_PLAUSIBLE_MS INT64_C(100000000000)
+
+#define WORD_SIZE	32
+
+#define FIELDS_HINT "Write a layout like \"epoch=2024-01-01T00:00:00Z time=41 worker=10 sequence=12\"."
+#define EPOCH_HINT	"Write the epoch like 2024-01-01T00:00:00Z, like 2024-01-01 08:00+08, or in Unix milliseconds."
+
+typedef enum Field
+{
+	FIELD_EPOCH,
+	FIELD_TIME,
+	FIELD_WORKER,
+	FIELD_SEQUENCE,
+	NUM_FIELDS
+} Field;
+
+static const struct
+{
+	const char *name;
+	const char *long_name;
+}			fields[NUM_FIELDS] = {
+	{"epoch", "epoch"},
+	{"time", "time_bits"},
+	{"worker", "worker_bits"},
+	{"sequence", "sequence_bits"}
+};
+
+/* A time in the proleptic Gregorian calendar */
+typedef struct CivilTime
+{
+	int			year;
+	int			month;
+	int			day;
+	int			hour;
+	int			minute;
+	int			second;
+	int			ms;
+} CivilTime;
+
+
+/*
+ * The calendar
+ */
+
+static int
+days_in_month(int year, int month)
+{
+	static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+	bool		leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+
+	return days[month - 1] + (month == 2 && leap);
+}
+
+/* Days from the start of the year 1 to the start of this one */
+static int
+days_before_year(int year)
+{
+	int			past = year - 1;
+
+	return past * 365 + past / 4 - past / 100 + past / 400;
+}
+
+static bool
+civil_is_valid(const CivilTime *t)
+{
+	return t->year >= 1 && t->month >= 1 && t->month <= 12 &&
+		t->day >= 1 && t->day <= days_in_month(t->year, t->month) &&
+		t->hour < 24 && t->minute < 60 && t->second < 60;
+}
+
+static int64_t
+ms_from_civil(const CivilTime *t)
+{
+	int			days = days_before_year(t->year) + t->day - 1;
+
+	for (int month = 1; month < t->month; month++)
+		days += days_in_month(t->year, month);
+
+	return LAYOUT_MIN_EPOCH_MS + days * MS_PER_DAY +
+		((t->hour * 60 + t->minute) * 60 + t->second) * 1000 + t->ms;
+}
+
+static CivilTime
+civil_from_ms(int64_t unix_ms)
+{
+	int			days = (int) ((unix_ms - LAYOUT_MIN_EPOCH_MS) / MS_PER_DAY);
+	int			ms = (int) ((unix_ms - LAYOUT_MIN_EPOCH_MS) % MS_PER_DAY);
+	CivilTime	t;
+
+	t.year = days / 366 + 1;
+	while (days >= days_before_year(t.year + 1))
+		t.year++;
+	days -= days_before_year(t.year);
+
+	for (t.month = 1; days >= days_in_month(t.year, t.month); t.month++)
+		days -= days_in_month(t.year, t.month);
+	t.day = days + 1;
+
+	t.hour = ms / 3600000;
+	t.minute = ms / 60000 % 60;
+	t.second = ms / 1000 % 60;
+	t.ms = ms % 1000;
+	return t;
+}
+
+
+/*
+ * Scanning.  Each function moves *p past what it has read.
+ */
+
+static char
+ascii_lower(char c)
+{
+	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+static bool
+is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static bool
+ends_value(char c)
+{
+	return c == '\0' || strchr(SEPARATORS, c) != NULL;
+}
+
+static void
+skip_any(const char **p, const char *characters)
+{
+	*p += strspn(*p, characters);
+}
+
+/* Read a lower-case literal, written in either case, if it comes next. */
+static bool
+take(const char **p, const char *literal)
+{
+	const char *next = *p;
+
+	while (*literal)
+		if (ascii_lower(*next++) != *literal++)
+			return false;
+	*p = next;
+	return true;
+}
+
+/* Read exactly so many digits. */
+static bool
+take_digits(const char **p, int count, int *value)
+{
+	for (*value = 0; count > 0 && is_digit(**p); count--)
+		*value = *value * 10 + (*(*p)++ - '0');
+	return count == 0;
+}
+
+/* Read a value that consists of digits alone, if one comes next. */
+static bool
+take_number(const char **p, int64_t *value)
+{
+	const char *end = *p + strspn(*p, DIGITS);
+
+	if (end == *p || !ends_value(*end))
+		return false;
+	for (*value = 0; *p < end; (*p)++)
+		if (*value < HUGE_NUMBER)
+			*value = *value * 10 + (**p - '0');
+	return true;
+}
+
+/*
+ * Read a name or a key, and the spaces after it.  The copy is lower case and
+ * fit for a message in any encoding: cut short, and reduced to ASCII.
+ */
+static void
+take_word(const char **p, char word[WORD_SIZE])
+{
+	int			length = 0;
+
+	for (; !ends_value(**p) && **p != '='; (*p)++)
+		if (length < WORD_SIZE - 1)
+			word[length++] = **p > ' ' && **p <= '~' ? ascii_lower(**p) : '?';
+	word[length] = '\0';
+	skip_any(p, SPACES);
+}
+
+
+/*
+ * Epochs
+ */
+
+static bool
+take_date(const char **p, CivilTime *t)
+{
+	return take_digits(p, 4, &t->year) && take(p, "-") &&
+		take_digits(p, 2, &t->month) && take(p, "-") &&
+		take_digits(p, 2, &t->day);
+}
+
+/* Read a time of day up to its milliseconds, and any zeros that follow them. */
+static bool
+take_time(const char **p, CivilTime *t)
+{
+	if (!take_digits(p, 2, &t->hour) || !take(p, ":") || !take_digits(p, 2, &t->minute))
+		return false;
+	if (!take(p, ":"))
+		return true;
+	if (!take_digits(p, 2, &t->second))
+		return false;
+	if (take(p, "."))
+	{
+		if (!is_digit(**p))
+			return false;
+		for (int unit = 100; unit > 0 && is_digit(**p); unit /= 10)
+			t->ms += unit * (*(*p)++ - '0');
+		skip_any(p, "0");
+	}
+	return true;
+}
+
+/* Read a time zone, as seconds east of Greenwich. */
+static bool
+take_zone(const char **p, int *offset)
+{
+	int			sign = **p == '-' ? -1 : 1;
+	int			hours;
+	int			minutes = 0;
+	int			seconds = 0;
+
+	*offset = 0;
+	if (take(p, "z") || take(p, "utc"))
+		return true;
+	if (!take(p, "+") && !take(p, "-"))
+		return false;
+
+	if (!take_digits(p, strspn(*p, DIGITS) == 1 ? 1 : 2, &hours))
+		return false;
+	if ((take(p, ":") || is_digit(**p)) && !take_digits(p, 2, &minutes))
+		return false;
+	if (take(p, ":") && !take_digits(p, 2, &seconds))
+		return false;
+
+	*offset = sign * ((hours * 60 + minutes) * 60 + seconds);
+	return hours < 16 && minutes < 60 && seconds < 60;
+}
+
+static bool
+parse_iso_epoch(const char **p, int64_t *epoch_ms, LayoutError *error)
+{
+	CivilTime	t = {0};
+	bool		has_time;
+	int			offset;
+
+	if (!take_date(p, &t) || is_digit(**p))
+		return layout_refuse(error, EPOCH_HINT, "epoch is neither a date nor Unix milliseconds");
+
+	has_time = take(p, "t");
+	if (!has_time)
+	{
+		skip_any(p, SPACES);
+		has_time = is_digit(**p);
+	}
+	if (has_time && !take_time(p, &t))
+		return layout_refuse(error, EPOCH_HINT, "epoch has a malformed time of day");
+	if (is_digit(**p))
+		return layout_refuse(error, EPOCH_HINT, "epoch is not a whole millisecond");
+	if (!civil_is_valid(&t))
+		return layout_refuse(error, NULL, "epoch is a date or time that does not exist");
+
+	skip_any(p, SPACES);
+	if (!take_zone(p, &offset) || !ends_value(**p))
+		return layout_refuse(error, EPOCH_HINT,
+							 "epoch must end in a time zone: Z, UTC or a numeric offset");
+
+	*epoch_ms = ms_from_civil(&t) - offset * 1000;
+	return true;
+}
+
+static bool
+parse_epoch(const char **p, int64_t *epoch_ms, LayoutError *error)
+{
+	if (!take_number(p, epoch_ms))
+		return parse_iso_epoch(p, epoch_ms, error);
+	if (*epoch_ms != 0 && *epoch_ms < MIN_PLAUSIBLE_MS)
+		return layout_refuse(error, EPOCH_HINT, "epoch is too small to be Unix milliseconds");
+	return true;
+}
+
+
+/*
+ * Layouts
+ */
+
+static const Layout *
+find_layout(const char *name)
+{
+	for (const NamedLayout *named = named_layouts; named->name; named++)
+		if (strcmp(name, named->name) == 0)
+			return named->layout;
+	return NULL;
+}
+
+/* Returns NUM_FIELDS if there is no such field. */
+static Field
+find_field(const char *key)
+{
+	Field		field = 0;
+
+	while (field < NUM_FIELDS &&
+		   strcmp(key, fields[field].name) != 0 &&
+		   strcmp(key, fields[field].long_name) != 0)
+		field++;
+	return field;
+}
+
+static bool
+refuse_name(const char *name, LayoutError *error)
+{
+	layout_refuse(error, "The names are", "unknown name \"%s\"", name);
+
+	for (const NamedLayout *named = named_layouts; named->name; named++)
+	{
+		size_t		used = strlen(error->hint);
+
+		snprintf(error->hint + used, sizeof(error->hint) - used, " %s%s",
+				 named->name, named[1].name ? "," : ".");
+	}
+	return false;
+}
+
+static bool
+parse_fields(const char *p, Layout *layout, LayoutError *error)
+{
+	bool		seen[NUM_FIELDS] = {false};
+	int64_t		values[NUM_FIELDS] = {
+		[FIELD_TIME] = layout_default.time_bits,
+		[FIELD_WORKER] = layout_default.worker_bits,
+		[FIELD_SEQUENCE] = layout_default.sequence_bits
+	};
+
+	for (skip_any(&p, SEPARATORS); *p; skip_any(&p, SEPARATORS))
+	{
+		char		key[WORD_SIZE];
+		Field		field;
+
+		take_word(&p, key);
+		field = find_field(key);
+		if (find_layout(key))
+			return layout_refuse(error, FIELDS_HINT, "name \"%s\" must stand alone", key);
+		if (field == NUM_FIELDS)
+			return layout_refuse(error, FIELDS_HINT, "unknown field \"%s\"", key);
+		if (seen[field])
+			return layout_refuse(error, NULL, "%s is given twice", fields[field].name);
+		seen[field] = true;
+
+		if (!take(&p, "="))
+			return layout_refuse(error, FIELDS_HINT, "%s must be followed by \"=\"", key);
+		skip_any(&p, SPACES);
+
+		if (field == FIELD_EPOCH)
+		{
+			if (!parse_epoch(&p, &values[field], error))
+				return false;
+		}
+		else if (!take_number(&p, &values[field]))
+			return layout_refuse(error, NULL, "%s must be a number of bits", key);
+	}
+
+	if (!seen[FIELD_EPOCH])
+		return layout_refuse(error, FIELDS_HINT, "epoch is missing");
+
+	return layout_make(values[FIELD_EPOCH], values[FIELD_TIME], values[FIELD_WORKER],
+					   values[FIELD_SEQUENCE], layout, error);
+}
+
+/* Read a layout from text, or say what is wrong with it. */
+bool
+layout_parse(const char *text, Layout *layout, LayoutError *error)
+{
+	const char *p = text;
+	char		name[WORD_SIZE];
+	const Layout *named;
+
+	skip_any(&p, SPACES);
+	take_word(&p, name);
+	if (*p != '\0')
+		return parse_fields(text, layout, error);
+
+	named = find_layout(name);
+	if (named == NULL)
+		return refuse_name(name, error);
+	*layout = *named;
+	return true;
+}
+
+/* Write a layout's name if it has one, or else all its fields. */
+void
+layout_print(const Layout *layout, char text[LAYOUT_TEXT_SIZE])
+{
+	CivilTime	t;
+
+	for (const NamedLayout *named = named_layouts; named->name; named++)
+	{
+		if (layout_equal(layout, named->layout))
+		{
+			snprintf(text, LAYOUT_TEXT_SIZE, "%s", named->name);
+			return;
+		}
+	}
+
+	t = civil_from_ms(layout->epoch_ms);
+	snprintf(text, LAYOUT_TEXT_SIZE,
+			 "epoch=%04d-%02d-%02dT%02d:%02d:%02d.%03dZ time=%d worker=%d sequence=%d",
+			 t.year, t.month, t.day, t.hour, t.minute, t.second, t.ms,
+			 layout->time_bits, layout->worker_bits, layout->sequence_bits);
+}

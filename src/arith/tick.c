@@ -1,0 +1,76 @@
+/*-------------------------------------------------------------------------
+ *
+ * tick.c
+ *	  Which time and sequence number the next snowflake ID gets.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "arith/tick.h"
+
+static Tick
+effective_last(const TickRules *rules, Tick last)
+{
+	return tick_ms(last) < rules->from_ms ? tick_last_of(rules->from_ms - 1) : last;
+}
+
+/*
+ * Where a millisecond's sequence starts.
+ *
+ * From zero, sparse IDs would all share their low bits and fall in one shard.
+ * Counting on from the last would do no better for two columns that take
+ * turns.  So we scatter the start over the lowest quarter, unless the load
+ * needs the room.
+ */
+static int32_t
+first_sequence(int sequence_bits, Tick last, int64_t now_ms)
+{
+	int32_t		capacity = 1 << sequence_bits;
+	uint64_t	hash = (uint64_t) now_ms;
+
+	if (sequence_bits <= 2 || (tick_ms(last) == now_ms - 1 && tick_sequence(last) >= capacity / 2))
+		return 0;
+
+	for (int round = 0; round < 3; round++)
+		hash = (hash ^ hash >> 32) * UINT64_C(0x9E3779B97F4A7C15);
+	return (int32_t) (hash >> (64 - (sequence_bits - 2)));
+}
+
+/* How far the clock is behind the last ID; negative if it is ahead. */
+int64_t
+tick_behind_ms(const TickRules *rules, Tick last, int64_t now_ms)
+{
+	return tick_ms(effective_last(rules, last)) - now_ms;
+}
+
+/*
+ * Decide what follows the last tick.  The clock must have been read after
+ * that tick, or a newer one would look like a clock that went back.
+ *
+ * "waited" says that the same tick was found full at an earlier millisecond.
+ * Only then does time move on without the clock, and so by no more than one
+ * millisecond for each real one: the clock never falls further behind.
+ */
+TickVerdict
+tick_decide(const TickRules *rules, Tick last, int64_t now_ms, bool waited, Tick *next)
+{
+	int64_t		behind_ms = tick_behind_ms(rules, last, now_ms);
+
+	if (behind_ms < 0)
+	{
+		*next = tick_make(now_ms, first_sequence(rules->sequence_bits, last, now_ms));
+		return TICK_ISSUE;
+	}
+	if (behind_ms > rules->max_behind_ms)
+		return TICK_TOO_FAR_BEHIND;
+	if (behind_ms > 0 && rules->wait_if_behind)
+		return TICK_BEHIND;
+
+	last = effective_last(rules, last);
+	if (tick_sequence(last) < (1 << rules->sequence_bits) - 1)
+		*next = last + 1;
+	else if (behind_ms > 0 && waited)
+		*next = tick_make(tick_ms(last) + 1, 0);
+	else
+		return TICK_FULL;
+	return TICK_ISSUE;
+}

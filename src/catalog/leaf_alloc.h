@@ -1,0 +1,44 @@
+/*-------------------------------------------------------------------------
+ *
+ * leaf_alloc.h
+ *	  Reading, locking and advancing the rows of leaf_alloc.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_LEAF_ALLOC_H
+#define LEAF_LEAF_ALLOC_H
+
+#include "arith/range.h"
+#include "catalog/tag_lookup.h"
+
+/* What is asked of a tag's row */
+typedef struct RangeOrder
+{
+	bool		is_block;		/* exactly "wanted" IDs, rather than a segment */
+	int64		wanted;
+	int64		previous;		/* size of the asker's last segment */
+	int64		floor;			/* the asker has had IDs up to here */
+} RangeOrder;
+
+/* What the row gives */
+typedef struct Grant
+{
+	IdRange		range;
+	int32		cache;
+} Grant;
+
+typedef enum RowState
+{
+	ROW_MISSING,
+	ROW_SHARED,
+	ROW_HELD,					/* this transaction keeps the worker from it */
+} RowState;
+
+extern RowState alloc_inspect(const char *tag, int64 *max_id);
+extern bool alloc_lock(Table *table, const char *tag, Blocker *blocker);
+extern void alloc_set_max_id(Table *table, int64 max_id);
+extern Grant alloc_reserve(Table *table, const char *tag, const RangeOrder *order, Stripe stripe);
+extern void order_check(const RangeOrder *order);
+extern void order_segment(RangeOrder *order, const Growth *growth);
+
+#endif							/* LEAF_LEAF_ALLOC_H */

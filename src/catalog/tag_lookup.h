@@ -1,0 +1,29 @@
+/*-------------------------------------------------------------------------
+ *
+ * tag_lookup.h
+ *	  Finding a tag's row, and saying so helpfully when there is none.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_TAG_LOOKUP_H
+#define LEAF_TAG_LOOKUP_H
+
+#include "mb/pg_wchar.h"
+
+#include "catalog/table.h"
+
+#define MAX_TAG_CHARS 128
+#define MAX_TAG_BYTES (MAX_TAG_CHARS * MAX_MULTIBYTE_CHAR_LEN)
+
+#define Anum_leaf_alloc_biz_tag		1
+#define Anum_leaf_alloc_max_id		2
+#define Anum_leaf_alloc_step		3
+#define Anum_leaf_alloc_update_time 5
+#define Anum_leaf_alloc_max_step	6
+#define Anum_leaf_alloc_cache		7
+
+extern char *tag_from_datum(Datum datum);
+extern bool lookup_tag(Table *table, const char *tag);
+extern void report_missing_tag(const char *tag);
+
+#endif							/* LEAF_TAG_LOOKUP_H */

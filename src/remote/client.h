@@ -1,0 +1,24 @@
+/*-------------------------------------------------------------------------
+ *
+ * client.h
+ *	  What a node's worker says to its allocator.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_REMOTE_CLIENT_H
+#define LEAF_REMOTE_CLIENT_H
+
+#include "catalog/leaf_alloc.h"
+#include "catalog/leaf_worker.h"
+
+typedef enum AllocatorPlace
+{
+	ALLOCATOR_ELSEWHERE,
+	ALLOCATOR_HERE,				/* the connection string names this database */
+} AllocatorPlace;
+
+extern AllocatorPlace allocator_connect(const char *conninfo);
+extern Grant allocator_reserve(const char *tag, const RangeOrder *order);
+extern Lease allocator_lease(const char *node, const LeaseOrder *order);
+
+#endif							/* LEAF_REMOTE_CLIENT_H */

@@ -1,0 +1,326 @@
+/*-------------------------------------------------------------------------
+ *
+ * connection.c
+ *	  The worker's libpq connection, on which every step has a deadline.
+ *
+ * At a deadline we hang up and never cancel: whatever the allocator did with
+ * the request is then a gap, and we need not know.  After a failure, requests
+ * are turned down with the same message for a growing while, so that an outage
+ * costs neither side a storm of connections.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "libpq-fe.h"
+#include "mb/pg_wchar.h"
+#include "storage/latch.h"
+#include "utils/memutils.h"
+
+#include "remote/connection.h"
+#include "request/queue.h"
+#include "runtime/clock.h"
+#include "runtime/wait.h"
+
+#define DEFAULT_TIMEOUT_MS 3000
+#define MIN_BACKOFF_MS 50
+#define MAX_BACKOFF_MS 1000
+
+/* More than libpq has options */
+#define MAX_OPTIONS 128
+
+typedef struct Options
+{
+	int			count;
+	const char *keywords[MAX_OPTIONS + 1];
+	const char *values[MAX_OPTIONS + 1];
+} Options;
+
+static PGconn *connection;
+static PGresult *result;		/* kept here so that an error cannot leak it */
+static char *current_conninfo;
+static int	timeout_ms;
+
+/* The last failure */
+static char failure_message[REPLY_TEXT_SIZE];
+static char failure_hint[REPLY_TEXT_SIZE];
+static int64 retry_at;
+static int64 backoff_ms;
+
+static void
+hang_up(void)
+{
+	PQfinish(connection);
+	connection = NULL;
+}
+
+static void
+repeat_failure(void)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_LEAF_UNAVAILABLE),
+			errmsg_internal("%s", failure_message),
+			failure_hint[0] ? errhint("%s", failure_hint) : 0);
+}
+
+/* Hang up and raise an error; the next attempt starts with another host. */
+void
+connection_fail(const char *message, const char *hint)
+{
+	reply_set_text(failure_message, message);
+	reply_set_text(failure_hint, hint);
+	hang_up();
+	leaf_database->allocator_host++;
+
+	/* A failure long after the last begins a new outage. */
+	if (steady_clock_ms() - retry_at > MAX_BACKOFF_MS)
+		backoff_ms = 0;
+	backoff_ms = Min(Max(backoff_ms * 2, MIN_BACKOFF_MS), MAX_BACKOFF_MS);
+	retry_at = steady_clock_ms() + backoff_ms;
+	repeat_failure();
+}
+
+/* What libpq has to say, up to the end of its first line. */
+static char *
+libpq_message(void)
+{
+	const char *message = PQerrorMessage(connection);
+
+	return pnstrdup(message, strcspn(message, "\n"));
+}
+
+/* Of two options with the same keyword, the later wins. */
+static void
+add_option(Options *options, const char *keyword, const char *value)
+{
+	if (options->count == MAX_OPTIONS)
+		elog(ERROR, "too many connection options");
+	options->keywords[options->count] = pstrdup(keyword);
+	options->values[options->count++] = pstrdup(value);
+}
+
+static int
+count_items(const char *list)
+{
+	int			count = 1;
+
+	for (; *list != '\0'; list++)
+	{
+		if (*list == ',')
+			count++;
+	}
+	return count;
+}
+
+/* One item of a comma-separated list, which wraps around. */
+static char *
+pick_item(const char *list, uint32 position)
+{
+	for (position %= count_items(list); position > 0; position--)
+		list += strcspn(list, ",") + 1;
+	return pnstrdup(list, strcspn(list, ","));
+}
+
+/*
+ * The options for one host of a list, which wraps around; the result is the
+ * length of the list.  In non-blocking mode libpq would wait forever at a
+ * host that accepts and then says nothing, so we walk the list ourselves.
+ */
+static int
+options_for_host(Options *options, uint32 host)
+{
+	PQconninfoOption *parsed = PQconninfoParse(current_conninfo, NULL);
+	int			hosts = 1;
+
+	*options = (Options) {0};
+	add_option(options, "fallback_application_name", "leaf");
+	add_option(options, "target_session_attrs", "primary");
+	timeout_ms = DEFAULT_TIMEOUT_MS;
+
+	for (const PQconninfoOption *option = parsed; option && option->keyword; option++)
+	{
+		const char *keyword = option->keyword;
+		const char *value = option->val;
+
+		if (value == NULL)
+			continue;
+		if (strcmp(keyword, "host") == 0 || strcmp(keyword, "hostaddr") == 0 || strcmp(keyword, "port") == 0)
+		{
+			hosts = Max(hosts, count_items(value));
+			value = pick_item(value, host);
+		}
+		else if (strcmp(keyword, "connect_timeout") == 0 && strtol(value, NULL, 10) > 0)
+			timeout_ms = (int) Min(strtol(value, NULL, 10), PG_INT32_MAX / 1000) * 1000;
+		add_option(options, keyword, value);
+	}
+	PQconninfoFree(parsed);
+
+	add_option(options, "client_encoding", GetDatabaseEncodingName());
+	return hosts;
+}
+
+/* Connect, or return why not. */
+static const char *
+try_host(const Options *options)
+{
+	int64		deadline = steady_clock_ms() + timeout_ms;
+	PostgresPollingStatusType status = PGRES_POLLING_WRITING;
+
+	connection = PQconnectStartParams(options->keywords, options->values, false);
+	while (status != PGRES_POLLING_OK)
+	{
+		if (PQstatus(connection) == CONNECTION_BAD)
+			return libpq_message();
+		if (!sleep_on_socket(PQsocket(connection),
+							 status == PGRES_POLLING_READING ? WL_SOCKET_READABLE : WL_SOCKET_WRITEABLE,
+							 deadline))
+			return psprintf("host \"%s\", port %s did not answer within %d ms",
+							PQhost(connection), PQport(connection), timeout_ms);
+		status = PQconnectPoll(connection);
+	}
+	return PQsetnonblocking(connection, true) == 0 ? NULL : libpq_message();
+}
+
+static void
+try_all_hosts(void)
+{
+	StringInfoData problems;
+	Options		options;
+	int			hosts = 1;
+
+	initStringInfo(&problems);
+	for (int i = 0; i < hosts; i++)
+	{
+		const char *problem;
+
+		hosts = options_for_host(&options, leaf_database->allocator_host);
+		if ((problem = try_host(&options)) == NULL)
+			return;
+
+		appendStringInfo(&problems, "%s%s", i > 0 ? "; " : "", problem);
+		hang_up();
+		leaf_database->allocator_host++;
+	}
+	connection_fail(psprintf("could not connect to the allocator: %s", problems.data), NULL);
+}
+
+/* Make sure of a connection, and say whether it is a new one. */
+bool
+connection_open(const char *conninfo)
+{
+	if (current_conninfo == NULL || strcmp(current_conninfo, conninfo) != 0)
+	{
+		char	   *previous = current_conninfo;
+
+		hang_up();
+		retry_at = backoff_ms = 0;
+		current_conninfo = MemoryContextStrdup(TopMemoryContext, conninfo);
+		if (previous != NULL)
+			pfree(previous);
+	}
+
+	if (connection != NULL)
+		return false;
+	if (steady_clock_ms() < retry_at)
+		repeat_failure();
+	try_all_hosts();
+	return true;
+}
+
+/* How long connection_query() waits. */
+int
+connection_timeout_ms(void)
+{
+	return timeout_ms;
+}
+
+static void
+report_lost_connection(void)
+{
+	connection_fail(psprintf("lost the connection to the allocator: %s", libpq_message()), NULL);
+}
+
+static PGresult *
+await_result(int64 deadline)
+{
+	int			unsent;
+
+	while ((unsent = PQflush(connection)) != 0 || PQisBusy(connection))
+	{
+		if (unsent < 0)
+			report_lost_connection();
+		if (!sleep_on_socket(PQsocket(connection),
+							 WL_SOCKET_READABLE | (unsent ? WL_SOCKET_WRITEABLE : 0), deadline))
+			connection_fail(psprintf("the allocator did not answer within %d ms", timeout_ms), NULL);
+		if (!PQconsumeInput(connection))
+			report_lost_connection();
+	}
+	return PQgetResult(connection);
+}
+
+/*
+ * Is this a verdict on one request, as against a broken set-up?  A data
+ * exception is one, be it only a tag that the allocator's encoding cannot hold.
+ */
+static bool
+is_verdict(int sqlerrcode)
+{
+	return sqlerrcode == ERRCODE_LEAF_UNAVAILABLE ||
+		sqlerrcode == ERRCODE_UNDEFINED_OBJECT ||
+		ERRCODE_TO_CATEGORY(sqlerrcode) == ERRCODE_DATA_EXCEPTION ||
+		sqlerrcode == ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE ||
+		sqlerrcode == ERRCODE_FEATURE_NOT_SUPPORTED;
+}
+
+static void
+report_remote_error(void)
+{
+	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+	const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+	const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+	const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+	int			code = state ? MAKE_SQLSTATE(state[0], state[1], state[2], state[3], state[4]) : 0;
+	const char *message = psprintf("on the allocator, %s", primary ? primary : libpq_message());
+
+	if (!is_verdict(code))
+		connection_fail(message, code == ERRCODE_INSUFFICIENT_PRIVILEGE ?
+						"Call leaf_grant_node() on the allocator for this node's login." : hint);
+
+	ereport(ERROR,
+			errcode(code),
+			errmsg_internal("%s", message),
+			detail ? errdetail_internal("%s", detail) : 0,
+			hint ? errhint("%s", hint) : 0);
+}
+
+/* Run a query to its very end, and return its row; a null becomes NULL. */
+char	  **
+connection_query(const RemoteQuery *query)
+{
+	int64		deadline = steady_clock_ms() + timeout_ms;
+	PGresult   *next;
+	char	  **row;
+
+	if (!PQsendQueryParams(connection, query->sql, query->count, query->types, query->values,
+						   NULL, NULL, 0))
+		report_lost_connection();
+
+	/* An error may follow the row, so the last result is the one to trust. */
+	do
+	{
+		next = await_result(deadline);
+		if (next != NULL)
+		{
+			PQclear(result);
+			result = next;
+		}
+	} while (next != NULL);
+
+	if (PQresultStatus(result) != PGRES_TUPLES_OK || PQntuples(result) != 1)
+		report_remote_error();
+
+	row = palloc(PQnfields(result) * sizeof(char *));
+	for (int i = 0; i < PQnfields(result); i++)
+		row[i] = PQgetisnull(result, 0, i) ? NULL : pstrdup(PQgetvalue(result, 0, i));
+	return row;
+}

@@ -1,0 +1,35 @@
+/*-------------------------------------------------------------------------
+ *
+ * client.h
+ *	  A backend's side of a request: asking, waiting, and asking again.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_REQUEST_CLIENT_H
+#define LEAF_REQUEST_CLIENT_H
+
+#include "request/queue.h"
+
+/* All the attempts to get one thing from the worker */
+typedef struct Errand
+{
+	Request		request;
+	Reply		reply;
+	int64		time_left_ms;	/* waits for locks do not use it up */
+	int64		backoff_ms;
+	bool		expired;
+	const char *cause;			/* why it has not succeeded so far */
+	const char *hint;
+} Errand;
+
+extern void request_prepare(Request *request, RequestKind kind, const char *name);
+extern void request_in_background(Request *request, uint64 premise);
+
+extern void errand_begin(Errand *errand, int timeout_ms);
+extern bool errand_attempt(Errand *errand);
+extern void errand_attempt_once(Errand *errand);
+extern void errand_check_expiry(const Errand *errand);
+
+extern bool tags_are_remote(int timeout_ms);
+
+#endif							/* LEAF_REQUEST_CLIENT_H */

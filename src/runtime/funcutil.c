@@ -1,0 +1,51 @@
+/*-------------------------------------------------------------------------
+ *
+ * funcutil.c
+ *	  Building the values that SQL-callable functions return.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "utils/timestamp.h"
+#include "utils/typcache.h"
+
+#include "runtime/compat.h"
+#include "runtime/funcutil.h"
+
+/* The row of a function's OUT parameters.  "nulls" may be NULL for none. */
+Datum
+result_row(FunctionCallInfo fcinfo, const Datum *values, const bool *nulls)
+{
+	TupleDesc	desc;
+
+	if (get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
+		elog(ERROR, "return type must be a row type");
+	if (nulls == NULL)
+		nulls = palloc0(desc->natts * sizeof(bool));
+	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(desc),
+											 unconstify(Datum *, values), unconstify(bool *, nulls)));
+}
+
+/* An int8range */
+Datum
+result_range(IdRange range)
+{
+	RangeBound	lower = {.val = Int64GetDatum(range.start), .inclusive = true, .lower = true};
+	RangeBound	upper = {.val = Int64GetDatum(range.end)};
+
+	return RangeTypePGetDatum(compat_make_range(lookup_type_cache(INT8RANGEOID, TYPECACHE_RANGE_INFO),
+												&lower, &upper));
+}
+
+Datum
+result_interval(int64 microseconds)
+{
+	Interval   *interval = palloc0(sizeof(Interval));
+
+	interval->time = microseconds;
+	return IntervalPGetDatum(interval);
+}

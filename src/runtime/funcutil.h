@@ -1,0 +1,19 @@
+/*-------------------------------------------------------------------------
+ *
+ * funcutil.h
+ *	  Building the values that SQL-callable functions return.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_FUNCUTIL_H
+#define LEAF_FUNCUTIL_H
+
+#include "fmgr.h"
+
+#include "arith/range.h"
+
+extern Datum result_row(FunctionCallInfo fcinfo, const Datum *values, const bool *nulls);
+extern Datum result_range(IdRange range);
+extern Datum result_interval(int64 microseconds);
+
+#endif							/* LEAF_FUNCUTIL_H */

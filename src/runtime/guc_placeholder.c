@@ -1,0 +1,161 @@
+/*-------------------------------------------------------------------------
+ *
+ * guc_placeholder.c
+ *	  Noticing that a setting which identifies this node has been lost.
+ *
+ * Until the library is loaded its settings are placeholders, which anyone may
+ * set to anything.  If defining a setting rejects the placeholder's value,
+ * PostgreSQL warns and falls back to the built-in default, forgetting whatever
+ * that value had overridden.  For a setting that keeps this node's IDs apart
+ * from those of others, that would produce duplicates, so we note the loss and
+ * refuse to draw.  A bad value that ALTER DATABASE or ALTER ROLE has stored
+ * for a placeholder is lost in the same way once the library is preloaded.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_db_role_setting.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/rel.h"
+
+#include "runtime/compat.h"
+#include "runtime/guc_placeholder.h"
+
+typedef struct Guarded
+{
+	const char *name;
+	GucSource	source;			/* of the placeholder's value */
+	GucSource	reset_source;	/* of the value that RESET would have given */
+	GucSource	lost;			/* of a rejected value; PGC_S_DEFAULT if none */
+} Guarded;
+
+static Guarded all_guarded[] = {
+	[GUARDED_WORKER_ID] = {.name = "leaf.worker_id"},
+	[GUARDED_INCREMENT] = {.name = "leaf.id_increment"},
+	[GUARDED_OFFSET] = {.name = "leaf.id_offset"},
+	[GUARDED_ALLOCATOR] = {.name = "leaf.allocator"},
+};
+
+static bool preloaded;
+static bool stored_values_checked;
+
+void
+guard_before_definition(void)
+{
+	for (size_t i = 0; i < lengthof(all_guarded); i++)
+	{
+		Guarded    *guarded = &all_guarded[i];
+		const struct config_generic *placeholder = compat_find_setting(guarded->name);
+
+		guarded->source = placeholder ? placeholder->source : PGC_S_DEFAULT;
+		guarded->reset_source = placeholder ? placeholder->reset_source : PGC_S_DEFAULT;
+	}
+}
+
+/* A rejected SET does no harm if a configured value shows through. */
+void
+guard_after_definition(void)
+{
+	for (size_t i = 0; i < lengthof(all_guarded); i++)
+	{
+		Guarded    *guarded = &all_guarded[i];
+		const struct config_generic *setting = compat_find_setting(guarded->name);
+
+		if (setting->reset_source != guarded->reset_source)
+			guarded->lost = guarded->reset_source;
+		else if (setting->source == PGC_S_DEFAULT)
+			guarded->lost = guarded->source;
+	}
+	preloaded = process_shared_preload_libraries_in_progress;
+}
+
+/* The rank of a pg_db_role_setting row; PGC_S_DEFAULT if it is another's. */
+static GucSource
+stored_source(const FormData_pg_db_role_setting *row)
+{
+	bool		any_database = !OidIsValid(row->setdatabase);
+
+	if (!any_database && row->setdatabase != MyDatabaseId)
+		return PGC_S_DEFAULT;
+	if (!OidIsValid(row->setrole))
+		return any_database ? PGC_S_GLOBAL : PGC_S_DATABASE;
+	if (row->setrole == GetAuthenticatedUserId())
+		return any_database ? PGC_S_USER : PGC_S_DATABASE_USER;
+	return PGC_S_DEFAULT;
+}
+
+static void
+check_stored_value(const char *assignment, GucSource source)
+{
+	for (size_t i = 0; i < lengthof(all_guarded); i++)
+	{
+		Guarded    *guarded = &all_guarded[i];
+		size_t		length = strlen(guarded->name);
+
+		if (pg_strncasecmp(assignment, guarded->name, length) == 0 && assignment[length] == '=' &&
+			set_config_option(guarded->name, assignment + length + 1, PGC_SUSET, PGC_S_TEST,
+							  GUC_ACTION_SET, false, DEBUG1, false) == 0)
+			guarded->lost = Max(guarded->lost, source);
+	}
+}
+
+/* Find the stored values that were skipped, with a warning, at connection. */
+static void
+check_stored_values(void)
+{
+	Relation	catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	HeapTuple	tuple;
+
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		GucSource	source = stored_source((Form_pg_db_role_setting) GETSTRUCT(tuple));
+		bool		isnull;
+		Datum		array = heap_getattr(tuple, Anum_pg_db_role_setting_setconfig, RelationGetDescr(catalog), &isnull);
+		Datum	   *assignments;
+		int			count;
+
+		if (source == PGC_S_DEFAULT || isnull)
+			continue;
+		deconstruct_array(DatumGetArrayTypeP(array), TEXTOID, -1, false, TYPALIGN_INT, &assignments, NULL, &count);
+		for (int i = 0; i < count; i++)
+			check_stored_value(TextDatumGetCString(assignments[i]), source);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	stored_values_checked = true;
+}
+
+/*
+ * Only a value of at least the same rank makes up for a lost one.  Needs a
+ * transaction.
+ */
+bool
+guard_is_intact(GuardedSetting setting, int elevel)
+{
+	const Guarded *guarded = &all_guarded[setting];
+
+	if (preloaded && !stored_values_checked)
+		check_stored_values();
+	if (guarded->lost == PGC_S_DEFAULT ||
+		compat_find_setting(guarded->name)->source >= guarded->lost)
+		return true;
+
+	ereport(elevel,
+			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("the value given for %s was rejected", guarded->name),
+			errdetail("It came from source \"%s\". With the default in its place, this node could repeat the IDs of another.",
+					  GucSource_Names[guarded->lost]),
+			preloaded && guarded->lost <= PGC_S_ARGV ?
+			errhint("Correct the value and reload the configuration, or remove it and restart the server.") :
+			errhint("Correct or remove the value, and connect again."));
+	return false;
+}

@@ -1,0 +1,116 @@
+/*-------------------------------------------------------------------------
+ *
+ * shmem.h
+ *	  The state that a server's processes share, and each database's part of it.
+ *
+ * Each group of fields belongs to the file named above it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_SHMEM_H
+#define LEAF_SHMEM_H
+
+#include "lib/dshash.h"
+#include "port/atomics.h"
+#include "storage/lwlock.h"
+#include "storage/proc.h"
+#include "utils/dsa.h"
+
+#include "arith/tick.h"
+#include "runtime/time_bounds.h"
+
+/* Requests in order of arrival */
+typedef struct RequestList
+{
+	dsa_pointer head;
+	dsa_pointer tail;
+} RequestList;
+
+typedef struct LeafDatabase
+{
+	/* shmem.c; guarded by LeafShared.lock */
+	dsa_pointer next;
+	Oid			oid;			/* InvalidOid once known to be dropped */
+	TransactionId incarnation;	/* xmin of the pg_database row */
+	Oid			owner;			/* as of the latest attach */
+	int			attached;		/* processes that hold a pointer to this */
+
+	/* request/queue.c; guarded by LeafShared.lock */
+	RequestList awaited;
+	RequestList background;
+	uint64		last_serial;
+
+	/* request/launch.c; guarded by LeafShared.lock */
+	PGPROC	   *worker;			/* NULL if none is running */
+	int64		launched_at;	/* steady time; 0 unless one is starting */
+	uint64		slot_turn;		/* place in the line for a slot, or 0 */
+
+	/* remote/connection.c; used by the worker alone */
+	uint32		allocator_host; /* position in the host list to try first */
+
+	/* worker/refill.c; the allocator ID that turned out to name this database */
+	pg_atomic_uint64 own_allocator_id;
+
+	LWLock		lock;			/* guards all below */
+
+	/* segment/buffer_table.c */
+	dshash_table_handle tags;
+
+	/* snowflake/horizon.c */
+	Permit		horizon;
+	uint64		horizon_resets; /* clock_resets when it was last settled */
+
+	/* snowflake/lease.c */
+	Permit		lease;
+	uint64		lease_allocator_id; /* who granted it; 0 if there is none */
+	int64		lease_token;
+} LeafDatabase;
+
+typedef struct LeafShared
+{
+	int			tranche_id;
+	LWLock		lock;			/* guards all but the atomics */
+
+	/* shmem.c */
+	dsa_handle	area;
+	dsa_pointer databases;
+
+	/* request/launch.c */
+	uint64		last_slot_turn;
+
+	/* segment/buffer.c */
+	dsa_pointer free_entries;
+	pg_atomic_uint64 last_generation;
+
+	/* snowflake/generator.c */
+	pg_atomic_uint64 permit_version;	/* raised to revoke backends' copies */
+	pg_atomic_uint64 clock_resets;
+	pg_atomic_uint64 last_clock_ms; /* what the clock last read in a draw */
+	pg_atomic_uint64 clock_steps;
+	pg_atomic_uint64 ticks[TICK_SEQUENCE_BITS + 1]; /* by sequence width */
+} LeafShared;
+
+/* Set by shmem_attach() */
+extern LeafShared *leaf_shared;
+extern dsa_area *leaf_area;
+extern LeafDatabase *leaf_database;
+
+extern bool shmem_attach(void);
+extern void shmem_find_dropped_databases(void);
+extern dsa_pointer shmem_unlink_dropped_database(void);
+extern dsa_pointer shmem_copy_string(const char *string);
+extern void shmem_free(dsa_pointer *pointer);
+
+static inline void *
+shmem_address(dsa_pointer pointer)
+{
+	return dsa_get_address(leaf_area, pointer);
+}
+
+/* The caller holds LeafShared.lock. */
+#define foreach_database(database) \
+	for (LeafDatabase *database = shmem_address(leaf_shared->databases); \
+		 database != NULL; \
+		 database = shmem_address(database->next))
+
+#endif							/* LEAF_SHMEM_H */

@@ -1,0 +1,203 @@
+/*-------------------------------------------------------------------------
+ *
+ * trigger.c
+ *	  Applying edits of leaf_alloc to the buffered IDs.
+ *
+ * The trigger discards a tag's buffers at the moment of the edit, not at its
+ * commit.  Discarding is always safe, and the editor's row lock holds back the
+ * next reservation until the edit's fate is known.  So neither a rollback nor a
+ * prepared transaction needs any care here.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/sysattr.h"
+#include "catalog/pg_type.h"
+#include "commands/trigger.h"
+#include "common/int.h"
+#include "executor/spi.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/timestamp.h"
+
+#include "segment/buffer_table.h"
+#include "segment/trigger.h"
+#include "segment/xact.h"
+
+PG_FUNCTION_INFO_V1(leaf_alloc_edited);
+
+/* The columns of a row that bear on its buffers */
+typedef struct TagRow
+{
+	const char *tag;
+	int64		max_id;
+	int32		cache;
+} TagRow;
+
+/* The tag whose max_id edit_restart_tag() is setting, or NULL */
+static const char *restarting;
+
+/* False if a column is null, which its constraint is about to refuse. */
+static bool
+read_row(HeapTuple tuple, TupleDesc desc, TagRow *row)
+{
+	bool		nulls[3];
+	Datum		tag = heap_getattr(tuple, Anum_leaf_alloc_biz_tag, desc, &nulls[0]);
+	Datum		max_id = heap_getattr(tuple, Anum_leaf_alloc_max_id, desc, &nulls[1]);
+	Datum		cache = heap_getattr(tuple, Anum_leaf_alloc_cache, desc, &nulls[2]);
+
+	if (nulls[0] || nulls[1] || nulls[2])
+		return false;
+	*row = (TagRow) {TextDatumGetCString(tag), DatumGetInt64(max_id), DatumGetInt32(cache)};
+	return true;
+}
+
+static void
+forget_tag(const char *tag)
+{
+	private_retire(tag);
+	directory_remove(tag);
+}
+
+void
+edit_forget_all_tags(void)
+{
+	private_retire_all();
+	directory_remove_all();
+}
+
+/* A new row does not inherit from one whose creation was rolled back. */
+static void
+welcome_tag(const char *tag)
+{
+	int64		max_id;
+
+	if (private_high_water(tag) > 0 && alloc_inspect(tag, &max_id) == ROW_MISSING)
+		private_retire(tag);
+}
+
+/*
+ * The max_id that an update other than a restart should store.
+ *
+ * A rollback to a savepoint may have left the old value below IDs that this
+ * transaction has drawn.  It is too late to repair the row, as the statement
+ * has read it, so the shortfall is added to the new value.  That is exact for
+ * "max_id + n", and leaves a gap after an assignment of a constant.
+ */
+static int64
+checked_max_id(const TagRow *old, const TagRow *new)
+{
+	int64		shortfall = Max(private_high_water(old->tag) - old->max_id, 0);
+	int64		max_id;
+
+	/* A subscriber may be ahead of its publisher, and stays there. */
+	if (new->max_id < old->max_id && SessionReplicationRole != SESSION_REPLICATION_ROLE_REPLICA)
+		ereport(ERROR,
+				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot lower max_id of tag \"%s\" from %lld to %lld",
+					   old->tag, (long long) old->max_id, (long long) new->max_id),
+				errdetail("IDs below max_id may have been handed out."),
+				errhint("Use leaf_restart_tag() if they may be handed out again."));
+
+	if (pg_add_s64_overflow(Max(new->max_id, old->max_id), shortfall, &max_id))
+		return PG_INT64_MAX;
+	return max_id;
+}
+
+static HeapTuple
+stamp_row(HeapTuple tuple, TupleDesc desc, int64 max_id)
+{
+	int			columns[] = {Anum_leaf_alloc_max_id, Anum_leaf_alloc_update_time};
+	Datum		values[] = {Int64GetDatum(max_id), TimestampTzGetDatum(GetCurrentTimestamp())};
+	bool		nulls[] = {false, false};
+
+	return heap_modify_tuple_by_cols(tuple, desc, lengthof(columns), columns, values, nulls);
+}
+
+static HeapTuple
+before_update(const TriggerData *trigger, const TagRow *old)
+{
+	TupleDesc	desc = RelationGetDescr(trigger->tg_relation);
+	bool		is_restart = restarting != NULL && strcmp(restarting, old->tag) == 0;
+	TagRow		new;
+
+	/* Even the same value counts: the next ID must be at least that. */
+	bool		assigns_max_id = bms_is_member(Anum_leaf_alloc_max_id - FirstLowInvalidHeapAttributeNumber,
+											   trigger->tg_updatedcols);
+
+	if (!read_row(trigger->tg_newtuple, desc, &new))
+		return trigger->tg_newtuple;
+	if (!is_restart)
+		new.max_id = checked_max_id(old, &new);
+
+	if (is_restart || strcmp(old->tag, new.tag) != 0)
+	{
+		forget_tag(old->tag);
+		welcome_tag(new.tag);
+	}
+	else if (assigns_max_id || new.max_id != old->max_id || new.cache != old->cache)
+	{
+		private_discard(old->tag);
+		directory_discard(old->tag);
+	}
+	return stamp_row(trigger->tg_newtuple, desc, new.max_id);
+}
+
+/* Fires before each row's insert, update and delete, and before truncation. */
+Datum
+leaf_alloc_edited(PG_FUNCTION_ARGS)
+{
+	const TriggerData *trigger = (const TriggerData *) fcinfo->context;
+	TagRow		row;
+
+	if (!CALLED_AS_TRIGGER(fcinfo))
+		elog(ERROR, "leaf_alloc_edited must be called as a trigger");
+
+	if (TRIGGER_FIRED_BY_TRUNCATE(trigger->tg_event))
+		edit_forget_all_tags();
+	else if (read_row(trigger->tg_trigtuple, RelationGetDescr(trigger->tg_relation), &row))
+	{
+		if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event))
+			return PointerGetDatum(before_update(trigger, &row));
+		if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
+			welcome_tag(row.tag);
+		else
+			forget_tag(row.tag);
+	}
+	return PointerGetDatum(trigger->tg_trigtuple);
+}
+
+/*
+ * Set max_id, even to a lower value; false if there is no such tag.  It is an
+ * ordinary UPDATE, with the caller's privileges and the table's triggers.
+ */
+bool
+edit_restart_tag(const char *tag, int64 start)
+{
+	Oid			schema = get_rel_namespace(extension_relid("leaf_alloc", false));
+	const char *query = psprintf("UPDATE %s.leaf_alloc SET max_id = $2 WHERE biz_tag = $1",
+								 quote_identifier(get_namespace_name(schema)));
+	Oid			types[] = {TEXTOID, INT8OID};
+	Datum		values[] = {CStringGetTextDatum(tag), Int64GetDatum(start)};
+	bool		found;
+
+	SPI_connect();
+	restarting = tag;
+	PG_TRY();
+	{
+		if (SPI_execute_with_args(query, lengthof(types), types, values, NULL, false, 0) != SPI_OK_UPDATE)
+			elog(ERROR, "could not update leaf_alloc");
+	}
+	PG_FINALLY();
+	{
+		restarting = NULL;
+	}
+	PG_END_TRY();
+
+	found = SPI_processed > 0;
+	SPI_finish();
+	return found;
+}

@@ -1,0 +1,26 @@
+/*-------------------------------------------------------------------------
+ *
+ * xact.h
+ *	  Reservations by a transaction that holds the lock on a tag's row.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_XACT_H
+#define LEAF_XACT_H
+
+#include "catalog/leaf_alloc.h"
+#include "runtime/guc.h"
+
+extern bool private_draw(const char *tag, const Source *source, int64 *id);
+extern void private_refill(const char *tag, const Source *source);
+extern IdRange private_reserve_block(const char *tag, const Source *source, RangeOrder *order);
+extern int64 private_lowest_id(const char *tag);
+extern void private_repair_all(void);
+
+/* For the edit trigger */
+extern int64 private_high_water(const char *tag);
+extern void private_discard(const char *tag);
+extern void private_retire(const char *tag);
+extern void private_retire_all(void);
+
+#endif							/* LEAF_XACT_H */
