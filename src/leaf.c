@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * leaf.c
- *	  Entry point of the library.
+ *	  TagBuffer point of the library.
  *
  * Loading defines the settings and does nothing else, so that it makes no
  * difference whether the library is preloaded.  See README.md for the design.

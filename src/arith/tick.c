@@ -50,7 +50,7 @@ tick_behind_ms(const TickRules *rules, Tick last, int64_t now_ms)
  * Only then does time move on without the clock, and so by no more than one
  * millisecond for each real one: the clock never falls further behind.
  */
-TickVerdict
+TickResult
 tick_decide(const TickRules *rules, Tick last, int64_t now_ms, bool waited, Tick *next)
 {
 	int64_t		behind_ms = tick_behind_ms(rules, last, now_ms);

@@ -31,15 +31,15 @@ typedef struct TickRules
 	bool		wait_if_behind;
 } TickRules;
 
-typedef enum TickVerdict
+typedef enum TickResult
 {
 	TICK_ISSUE,
 	TICK_FULL,					/* wait for the clock's next millisecond */
 	TICK_BEHIND,				/* wait for the clock to catch up */
 	TICK_TOO_FAR_BEHIND,
-} TickVerdict;
+} TickResult;
 
-extern TickVerdict tick_decide(const TickRules *rules, Tick last, int64_t now_ms, bool waited, Tick *next);
+extern TickResult tick_decide(const TickRules *rules, Tick last, int64_t now_ms, bool waited, Tick *next);
 extern int64_t tick_behind_ms(const TickRules *rules, Tick last, int64_t now_ms);
 
 static inline Tick
@@ -68,7 +68,7 @@ tick_sequence(Tick tick)
 }
 
 /* tick_decide(), with its commonest case inline: room in this millisecond. */
-static inline TickVerdict
+static inline TickResult
 tick_next(const TickRules *rules, Tick last, int64_t now_ms, bool waited, Tick *next)
 {
 	if (tick_ms(last) != now_ms || now_ms < rules->from_ms ||

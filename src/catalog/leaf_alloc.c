@@ -189,47 +189,47 @@ check_floor(const char *tag, int64 max_id, int64 floor)
 }
 
 /* Take a range from the row that alloc_lock() has locked. */
-Grant
-alloc_reserve(Table *table, const char *tag, const RangeOrder *order, Stripe stripe)
+Reservation
+alloc_reserve(Table *table, const char *tag, const RangeRequest *ask, Stripe stripe)
 {
 	int64		max_id = DatumGetInt64(row_get(table->row, Anum_leaf_alloc_max_id));
-	int64		count = order->wanted;
-	Grant		grant;
+	int64		count = ask->wanted;
+	Reservation reservation;
 
-	check_floor(tag, max_id, order->floor);
+	check_floor(tag, max_id, ask->floor);
 
-	if (!order->is_block)
-		count = segment_size(order->wanted, order->previous,
+	if (!ask->is_block)
+		count = segment_size(ask->wanted, ask->previous,
 							 DatumGetInt32(row_get(table->row, Anum_leaf_alloc_step)),
 							 DatumGetInt32(row_get(table->row, Anum_leaf_alloc_max_step)));
-	grant.range = range_from(max_id, count, stripe);
-	grant.cache = DatumGetInt32(row_get(table->row, Anum_leaf_alloc_cache));
+	reservation.range = range_from(max_id, count, stripe);
+	reservation.cache = DatumGetInt32(row_get(table->row, Anum_leaf_alloc_cache));
 
-	if (range_count(grant.range, stripe) < (order->is_block ? count : 1))
+	if (range_count(reservation.range, stripe) < (ask->is_block ? count : 1))
 		ereport(ERROR,
 				errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
 				errmsg("tag \"%s\" is exhausted", tag),
 				errdetail("IDs left before the end of bigint: %lld.",
-						  (long long) range_count(grant.range, stripe)));
+						  (long long) range_count(reservation.range, stripe)));
 
-	alloc_set_max_id(table, grant.range.end);
-	return grant;
+	alloc_set_max_id(table, reservation.range.end);
+	return reservation;
 }
 
 /* Any wish for a segment is harmless, as the row limits its size. */
 void
-order_check(const RangeOrder *order)
+range_request_check(const RangeRequest *ask)
 {
-	if (order->is_block && order->wanted <= 0)
+	if (ask->is_block && ask->wanted <= 0)
 		ereport(ERROR,
 				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("count must be greater than zero"));
 }
 
-/* Make an order ask for the segment that follows a history. */
+/* Make a request ask for the segment that follows a history. */
 void
-order_segment(RangeOrder *order, const Growth *growth)
+range_request_segment(RangeRequest *ask, const Growth *growth)
 {
-	order->wanted = growth_wanted(growth, wall_clock_ms(), leaf_segment_duration * INT64CONST(1000));
-	order->previous = growth->size;
+	ask->wanted = growth_wanted(growth, wall_clock_ms(), leaf_segment_duration * INT64CONST(1000));
+	ask->previous = growth->size;
 }

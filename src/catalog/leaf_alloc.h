@@ -12,20 +12,20 @@
 #include "catalog/tag_lookup.h"
 
 /* What is asked of a tag's row */
-typedef struct RangeOrder
+typedef struct RangeRequest
 {
 	bool		is_block;		/* exactly "wanted" IDs, rather than a segment */
 	int64		wanted;
 	int64		previous;		/* size of the asker's last segment */
 	int64		floor;			/* the asker has had IDs up to here */
-} RangeOrder;
+} RangeRequest;
 
 /* What the row gives */
-typedef struct Grant
+typedef struct Reservation
 {
 	IdRange		range;
 	int32		cache;
-} Grant;
+} Reservation;
 
 typedef enum RowState
 {
@@ -37,8 +37,8 @@ typedef enum RowState
 extern RowState alloc_inspect(const char *tag, int64 *max_id);
 extern bool alloc_lock(Table *table, const char *tag, Blocker *blocker);
 extern void alloc_set_max_id(Table *table, int64 max_id);
-extern Grant alloc_reserve(Table *table, const char *tag, const RangeOrder *order, Stripe stripe);
-extern void order_check(const RangeOrder *order);
-extern void order_segment(RangeOrder *order, const Growth *growth);
+extern Reservation alloc_reserve(Table *table, const char *tag, const RangeRequest *ask, Stripe stripe);
+extern void range_request_check(const RangeRequest *ask);
+extern void range_request_segment(RangeRequest *ask, const Growth *growth);
 
 #endif							/* LEAF_LEAF_ALLOC_H */

@@ -25,28 +25,29 @@
 #define Anum_leaf_worker_leased_from	4
 #define Anum_leaf_worker_token			5
 
-typedef enum Tenancy
+typedef enum LeaseState
 {
-	TENANCY_FREE,
-	TENANCY_TAKEN,
-	TENANCY_OURS,				/* has the order's token, even if it has ended */
-} Tenancy;
+	LEASE_FREE,
+	LEASE_TAKEN,
+	LEASE_OURS,					/* has the request's token, even if it has
+								 * ended */
+} LeaseState;
 
 typedef struct WorkerSlot
 {
-	Tenancy		tenancy;
+	LeaseState	state;
 	ItemPointerData row;		/* invalid if the ID has none */
 } WorkerSlot;
 
-static Tenancy
-row_tenancy(TupleTableSlot *row, int64 token, int64 now_ms)
+static LeaseState
+row_lease_state(TupleTableSlot *row, int64 token, int64 now_ms)
 {
 	TimestampTz until = DatumGetTimestampTz(row_get(row, Anum_leaf_worker_leased_until));
 
 	if (!TIMESTAMP_NOT_FINITE(until) && !slot_attisnull(row, Anum_leaf_worker_token) &&
 		DatumGetInt64(row_get(row, Anum_leaf_worker_token)) == token)
-		return TENANCY_OURS;
-	return until > timestamp_from_ms(now_ms) ? TENANCY_TAKEN : TENANCY_FREE;
+		return LEASE_OURS;
+	return until > timestamp_from_ms(now_ms) ? LEASE_TAKEN : LEASE_FREE;
 }
 
 static WorkerSlot *
@@ -60,7 +61,7 @@ read_slots(Table *table, int64 token, int64 now_ms)
 		int32		id = DatumGetInt32(row_get(table->row, Anum_leaf_worker_worker_id));
 
 		if (id >= 1 && id <= MAX_LEASED_ID)
-			slots[id] = (WorkerSlot) {row_tenancy(table->row, token, now_ms), table->row->tts_tid};
+			slots[id] = (WorkerSlot) {row_lease_state(table->row, token, now_ms), table->row->tts_tid};
 	}
 	table_endscan(scan);
 	return slots;
@@ -68,18 +69,18 @@ read_slots(Table *table, int64 token, int64 now_ms)
 
 /* The node's own ID if it has one that will do, or else the lowest free. */
 static int32
-choose_id(const WorkerSlot *slots, const LeaseOrder *order)
+choose_id(const WorkerSlot *slots, const LeaseRequest *ask)
 {
-	int32		highest = Min(order->highest_id, MAX_LEASED_ID);
+	int32		highest = Min(ask->highest_id, MAX_LEASED_ID);
 	int32		lowest_free = 0;
 
 	for (int32 id = 1; id <= highest; id++)
 	{
-		if (id == order->node_id || id == order->allocator_id)
+		if (id == ask->node_id || id == ask->allocator_id)
 			continue;
-		if (slots[id].tenancy == TENANCY_OURS)
+		if (slots[id].state == LEASE_OURS)
 			return id;
-		if (slots[id].tenancy == TENANCY_FREE && lowest_free == 0)
+		if (slots[id].state == LEASE_FREE && lowest_free == 0)
 			lowest_free = id;
 	}
 
@@ -97,9 +98,9 @@ row_get_ms(TupleTableSlot *row, AttrNumber column)
 	return ms_from_timestamp(DatumGetTimestampTz(row_get(row, column)));
 }
 
-/* Grant or renew a lease; false, with the blocker, if the table is locked. */
+/* Reservation or renew a lease; false, with the blocker, if the table is locked. */
 bool
-lease_table_grant(const char *node, const LeaseOrder *order, Lease *lease, Blocker *blocker)
+grant_lease(const char *node, const LeaseRequest *ask, Lease *lease, Blocker *blocker)
 {
 	Table		table;
 	WorkerSlot *slot;
@@ -112,15 +113,15 @@ lease_table_grant(const char *node, const LeaseOrder *order, Lease *lease, Block
 		return false;
 
 	now_ms = wall_clock_ms();
-	slot = read_slots(&table, order->token, now_ms);
-	lease->worker_id = choose_id(slot, order);
+	slot = read_slots(&table, ask->token, now_ms);
+	lease->worker_id = choose_id(slot, ask);
 	lease->from_ms = now_ms;
-	lease->until_ms = Max(now_ms, order->needed_ms) + Min(order->duration_ms, leaf_worker_lease * 1000);
+	lease->until_ms = Max(now_ms, ask->needed_ms) + Min(ask->duration_ms, leaf_worker_lease * 1000);
 
 	slot += lease->worker_id;
 	has_row = ItemPointerIsValid(&slot->row) &&
 		table_tuple_fetch_row_version(table.relation, &slot->row, table.snapshot, table.row);
-	if (slot->tenancy == TENANCY_OURS)
+	if (slot->state == LEASE_OURS)
 	{
 		lease->from_ms = row_get_ms(table.row, Anum_leaf_worker_leased_from);
 		lease->until_ms = Max(lease->until_ms, row_get_ms(table.row, Anum_leaf_worker_leased_until));
@@ -131,7 +132,7 @@ lease_table_grant(const char *node, const LeaseOrder *order, Lease *lease, Block
 	row_set(draft, Anum_leaf_worker_node, CStringGetTextDatum(node));
 	row_set(draft, Anum_leaf_worker_leased_until, TimestampTzGetDatum(timestamp_from_ms(lease->until_ms)));
 	row_set(draft, Anum_leaf_worker_leased_from, TimestampTzGetDatum(timestamp_from_ms(lease->from_ms)));
-	row_set(draft, Anum_leaf_worker_token, Int64GetDatum(order->token));
+	row_set(draft, Anum_leaf_worker_token, Int64GetDatum(ask->token));
 	table_store_row(&table, draft, has_row);
 	table_end(&table, NoLock);
 	return true;

@@ -13,7 +13,7 @@
 #define MAX_LEASED_ID 1023
 
 /* What a node asks for; times are Unix milliseconds */
-typedef struct LeaseOrder
+typedef struct LeaseRequest
 {
 	int64		token;			/* renews the lease that has it, if any */
 	int32		highest_id;		/* what the layout can hold */
@@ -22,7 +22,7 @@ typedef struct LeaseOrder
 	int64		needed_ms;		/* the lease must reach past this */
 	int32		duration_ms;
 	int32		tolerance_ms;	/* how far the two clocks may differ */
-} LeaseOrder;
+} LeaseRequest;
 
 /* The holder issues timestamps from from_ms up to, not including, until_ms */
 typedef struct Lease
@@ -32,6 +32,6 @@ typedef struct Lease
 	int64		until_ms;
 } Lease;
 
-extern bool lease_table_grant(const char *node, const LeaseOrder *order, Lease *lease, Blocker *blocker);
+extern bool grant_lease(const char *node, const LeaseRequest *ask, Lease *lease, Blocker *blocker);
 
 #endif							/* LEAF_LEAF_WORKER_H */

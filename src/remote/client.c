@@ -27,7 +27,7 @@
 	"pg_catalog.int8(pg_catalog.floor(pg_catalog.numeric_mul(extract(epoch FROM " timestamp "), 1000.0)))"
 
 /* Learned from each new connection */
-static bool acquainted;			/* are the two below about this connection? */
+static bool identified;			/* are the two below about this connection? */
 static AllocatorPlace place;
 static char schema[NAMEDATALEN * 2 + 2];	/* quoted if need be */
 
@@ -65,7 +65,7 @@ is_local_backend(int pid, int64 postmaster_start_ms)
 }
 
 static void
-shake_hands(void)
+identify_server(void)
 {
 	RemoteQuery query = {
 		.sql = "SELECT pg_catalog.pg_backend_pid(), " SQL_UNIX_MS("pg_catalog.pg_postmaster_start_time()") ","
@@ -90,30 +90,30 @@ AllocatorPlace
 allocator_connect(const char *conninfo)
 {
 	if (connection_open(conninfo))
-		acquainted = false;
+		identified = false;
 
 	/* A handshake may fail and yet leave the connection open. */
-	if (!acquainted)
-		shake_hands();
-	acquainted = true;
+	if (!identified)
+		identify_server();
+	identified = true;
 	return place;
 }
 
-Grant
-allocator_reserve(const char *tag, const RangeOrder *order)
+Reservation
+allocator_reserve(const char *tag, const RangeRequest *ask)
 {
 	RemoteQuery query = {.sql = psprintf("SELECT * FROM %s.leaf_serve_range($1, $2, $3, $4, $5, $6)", schema)};
 	char	  **row;
 
 	add_text(&query, TEXTOID, tag);
-	add_number(&query, BOOLOID, order->is_block);
-	add_number(&query, INT8OID, order->wanted);
-	add_number(&query, INT8OID, order->previous);
-	add_number(&query, INT8OID, order->floor);
+	add_number(&query, BOOLOID, ask->is_block);
+	add_number(&query, INT8OID, ask->wanted);
+	add_number(&query, INT8OID, ask->previous);
+	add_number(&query, INT8OID, ask->floor);
 	add_timeout(&query);
 	row = connection_query(&query);
 
-	return (Grant) {{pg_strtoint64(row[0]), pg_strtoint64(row[1])}, pg_strtoint32(row[2])};
+	return (Reservation) {{pg_strtoint64(row[0]), pg_strtoint64(row[1])}, pg_strtoint32(row[2])};
 }
 
 /*
@@ -140,19 +140,19 @@ check_clocks(int64 tolerance_ms)
 }
 
 Lease
-allocator_lease(const char *node, const LeaseOrder *order)
+allocator_lease(const char *node, const LeaseRequest *ask)
 {
 	RemoteQuery query = {.sql = psprintf("SELECT * FROM %s.leaf_serve_lease($1, $2, $3, $4, $5, $6, $7)", schema)};
 	char	  **row;
 
-	check_clocks(order->tolerance_ms);
+	check_clocks(ask->tolerance_ms);
 
 	add_text(&query, TEXTOID, node);
-	add_number(&query, INT8OID, order->token);
-	add_number(&query, INT4OID, order->highest_id);
-	add_number(&query, INT4OID, order->node_id);
-	add_number(&query, INT8OID, order->needed_ms);
-	add_number(&query, INT4OID, order->duration_ms);
+	add_number(&query, INT8OID, ask->token);
+	add_number(&query, INT4OID, ask->highest_id);
+	add_number(&query, INT4OID, ask->node_id);
+	add_number(&query, INT8OID, ask->needed_ms);
+	add_number(&query, INT4OID, ask->duration_ms);
 	add_timeout(&query);
 	row = connection_query(&query);
 

@@ -18,7 +18,7 @@ typedef enum AllocatorPlace
 } AllocatorPlace;
 
 extern AllocatorPlace allocator_connect(const char *conninfo);
-extern Grant allocator_reserve(const char *tag, const RangeOrder *order);
-extern Lease allocator_lease(const char *node, const LeaseOrder *order);
+extern Reservation allocator_reserve(const char *tag, const RangeRequest *ask);
+extern Lease allocator_lease(const char *node, const LeaseRequest *ask);
 
 #endif							/* LEAF_REMOTE_CLIENT_H */

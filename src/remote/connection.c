@@ -48,7 +48,7 @@ static int64 retry_at;
 static int64 backoff_ms;
 
 static void
-hang_up(void)
+disconnect(void)
 {
 	PQfinish(connection);
 	connection = NULL;
@@ -69,7 +69,7 @@ connection_fail(const char *message, const char *hint)
 {
 	reply_set_text(failure_message, message);
 	reply_set_text(failure_hint, hint);
-	hang_up();
+	disconnect();
 	leaf_database->allocator_host++;
 
 	/* A failure long after the last begins a new outage. */
@@ -198,7 +198,7 @@ try_all_hosts(void)
 			return;
 
 		appendStringInfo(&problems, "%s%s", i > 0 ? "; " : "", problem);
-		hang_up();
+		disconnect();
 		leaf_database->allocator_host++;
 	}
 	connection_fail(psprintf("could not connect to the allocator: %s", problems.data), NULL);
@@ -212,7 +212,7 @@ connection_open(const char *conninfo)
 	{
 		char	   *previous = current_conninfo;
 
-		hang_up();
+		disconnect();
 		retry_at = backoff_ms = 0;
 		current_conninfo = MemoryContextStrdup(TopMemoryContext, conninfo);
 		if (previous != NULL)
@@ -259,11 +259,11 @@ await_result(int64 deadline)
 }
 
 /*
- * Is this a verdict on one request, as against a broken set-up?  A data
+ * Is this an error about one request, as against a broken set-up?  A data
  * exception is one, be it only a tag that the allocator's encoding cannot hold.
  */
 static bool
-is_verdict(int sqlerrcode)
+concerns_one_request(int sqlerrcode)
 {
 	return sqlerrcode == ERRCODE_LEAF_UNAVAILABLE ||
 		sqlerrcode == ERRCODE_UNDEFINED_OBJECT ||
@@ -282,7 +282,7 @@ report_remote_error(void)
 	int			code = state ? MAKE_SQLSTATE(state[0], state[1], state[2], state[3], state[4]) : 0;
 	const char *message = psprintf("on the allocator, %s", primary ? primary : libpq_message());
 
-	if (!is_verdict(code))
+	if (!concerns_one_request(code))
 		connection_fail(message, code == ERRCODE_INSUFFICIENT_PRIVILEGE ?
 						"Call leaf_grant_node() on the allocator for this node's login." : hint);
 

@@ -24,9 +24,9 @@ PG_FUNCTION_INFO_V1(leaf_serve_range);
 PG_FUNCTION_INFO_V1(leaf_serve_lease);
 
 static void
-begin_grant(Errand *errand, RequestKind kind, const char *name, int timeout_ms)
+begin_grant(RequestState *state, RequestKind kind, const char *name, int timeout_ms)
 {
-	PreventCommandDuringRecovery("an allocator's grant");
+	PreventCommandDuringRecovery("an allocator's reservation");
 
 	if (tags_are_remote(timeout_ms))
 		ereport(ERROR,
@@ -38,41 +38,41 @@ begin_grant(Errand *errand, RequestKind kind, const char *name, int timeout_ms)
 				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("a database with leaf.id_increment greater than 1 cannot serve as an allocator"));
 
-	errand_begin(errand, timeout_ms);
-	request_prepare(&errand->request, kind, name);
+	request_begin(state, timeout_ms);
+	request_prepare(&state->request, kind, name);
 }
 
 Datum
 leaf_serve_range(PG_FUNCTION_ARGS)
 {
-	Errand		errand;
+	RequestState state;
 	Datum		values[3];
 
-	begin_grant(&errand, REQUEST_RANGE, tag_from_datum(PG_GETARG_DATUM(0)), PG_GETARG_INT32(5));
-	errand.request.range = (RangeOrder) {
+	begin_grant(&state, REQUEST_RANGE, tag_from_datum(PG_GETARG_DATUM(0)), PG_GETARG_INT32(5));
+	state.request.range = (RangeRequest) {
 		.is_block = PG_GETARG_BOOL(1),
 		.wanted = PG_GETARG_INT64(2),
 		.previous = PG_GETARG_INT64(3),
 		.floor = PG_GETARG_INT64(4),
 	};
-	order_check(&errand.request.range);
-	errand_attempt_once(&errand);
+	range_request_check(&state.request.range);
+	request_attempt_once(&state);
 
-	values[0] = Int64GetDatum(errand.reply.grant.range.start);
-	values[1] = Int64GetDatum(errand.reply.grant.range.end);
-	values[2] = Int32GetDatum(errand.reply.grant.cache);
+	values[0] = Int64GetDatum(state.reply.reservation.range.start);
+	values[1] = Int64GetDatum(state.reply.reservation.range.end);
+	values[2] = Int32GetDatum(state.reply.reservation.cache);
 	return result_row(fcinfo, values, NULL);
 }
 
 Datum
 leaf_serve_lease(PG_FUNCTION_ARGS)
 {
-	Errand		errand;
+	RequestState state;
 	Datum		values[3];
 
-	begin_grant(&errand, REQUEST_NODE_LEASE, text_to_cstring(PG_GETARG_TEXT_PP(0)), PG_GETARG_INT32(6));
+	begin_grant(&state, REQUEST_NODE_LEASE, text_to_cstring(PG_GETARG_TEXT_PP(0)), PG_GETARG_INT32(6));
 	settings_worker_id_is_usable(ERROR);
-	errand.request.lease = (LeaseOrder) {
+	state.request.lease = (LeaseRequest) {
 		.token = PG_GETARG_INT64(1),
 		.highest_id = PG_GETARG_INT32(2),
 		.node_id = PG_GETARG_INT32(3),
@@ -80,10 +80,10 @@ leaf_serve_lease(PG_FUNCTION_ARGS)
 		.needed_ms = Min(PG_GETARG_INT64(4), TICK_MAX_MS),
 		.duration_ms = PG_GETARG_INT32(5),
 	};
-	errand_attempt_once(&errand);
+	request_attempt_once(&state);
 
-	values[0] = Int32GetDatum(errand.reply.lease.worker_id);
-	values[1] = Int64GetDatum(errand.reply.lease.from_ms);
-	values[2] = Int64GetDatum(errand.reply.lease.until_ms);
+	values[0] = Int32GetDatum(state.reply.lease.worker_id);
+	values[1] = Int64GetDatum(state.reply.lease.from_ms);
+	values[2] = Int64GetDatum(state.reply.lease.until_ms);
 	return result_row(fcinfo, values, NULL);
 }

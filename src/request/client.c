@@ -6,12 +6,12 @@
  * The caller owns the loop, because between two attempts it may find that it no
  * longer needs the worker:
  *
- * 	errand_begin(&errand, timeout);
+ * 	request_begin(&request, timeout);
  * 	do
  * 	{
- * 		errand_check_expiry(&errand);
- * 		request_prepare(&errand.request, ...);
- * 	} while (!errand_attempt(&errand));
+ * 		request_check_timeout(&request);
+ * 		request_prepare(&request.request, ...);
+ * 	} while (!request_attempt(&request));
  *
  *-------------------------------------------------------------------------
  */
@@ -26,7 +26,7 @@
 #include "runtime/wait.h"
 
 /* How often a waiter makes sure that there is a worker */
-#define SUMMON_INTERVAL_MS 10
+#define WAKEUP_INTERVAL_MS 10
 
 /* Below the time for which an idle worker stays */
 #define MAX_BACKOFF_MS 200
@@ -48,60 +48,60 @@ request_prepare(Request *request, RequestKind kind, const char *name)
 
 /* Leave a request with the worker, without waiting for it. */
 void
-request_in_background(Request *request, uint64 premise)
+request_in_background(Request *request, uint64 expected_version)
 {
 	request->in_background = true;
-	request->premise = premise;
+	request->expected_version = expected_version;
 	queue_submit(request);
-	launch_summon();
+	worker_wakeup_or_launch();
 }
 
 void
-errand_begin(Errand *errand, int timeout_ms)
+request_begin(RequestState *state, int timeout_ms)
 {
-	errand->time_left_ms = timeout_ms > 0 ? timeout_ms : PG_INT64_MAX;
-	errand->backoff_ms = 1;
-	errand->expired = false;
-	errand->cause = NULL;
-	errand->hint = NULL;
+	state->time_left_ms = timeout_ms > 0 ? timeout_ms : PG_INT64_MAX;
+	state->backoff_ms = 1;
+	state->expired = false;
+	state->cause = NULL;
+	state->hint = NULL;
 }
 
 static void
-set_cause(Errand *errand, const char *cause, const char *hint)
+set_cause(RequestState *state, const char *cause, const char *hint)
 {
-	errand->cause = cause;
-	errand->hint = hint;
+	state->cause = cause;
+	state->hint = hint;
 }
 
 /* Work out why no answer has come.  An earlier failure may be the best clue. */
 static void
-explain_silence(Errand *errand)
+explain_timeout(RequestState *state)
 {
-	WorkerState state = launch_worker_state();
+	WorkerState worker = worker_get_state();
 
-	if (state == WORKER_WITHOUT_SLOT)
-		set_cause(errand, "no background worker slot is free", slot_hint);
-	else if (state == WORKER_AWAITING_STANDBY)
-		set_cause(errand, "the synchronous standby has not confirmed the reservation",
+	if (worker == WORKER_WITHOUT_SLOT)
+		set_cause(state, "no background worker slot is free", slot_hint);
+	else if (worker == WORKER_AWAITING_STANDBY)
+		set_cause(state, "the synchronous standby has not confirmed the reservation",
 				  "Check the standbys in synchronous_standby_names.");
-	else if (errand->cause != NULL)
+	else if (state->cause != NULL)
 		return;
-	else if (state == WORKER_STARTING)
-		set_cause(errand, "the background worker has not started", NULL);
-	else if (errand->request.allocator != NULL)
-		set_cause(errand, "the allocator has not answered", NULL);
+	else if (worker == WORKER_STARTING)
+		set_cause(state, "the background worker has not started", NULL);
+	else if (state->request.allocator != NULL)
+		set_cause(state, "the allocator has not answered", NULL);
 	else
-		set_cause(errand, "the background worker has not answered", NULL);
+		set_cause(state, "the background worker has not answered", NULL);
 }
 
-/* Sleep for at most this long, out of the errand's time. */
+/* Sleep for at most this long, out of the request's time. */
 static void
-spend_time(Errand *errand, int64 ms)
+wait_with_timeout(RequestState *state, int64 ms)
 {
 	int64		began = steady_clock_ms();
 
-	sleep_on_latch(Min(ms, errand->time_left_ms), LEAF_WAIT_REFILL);
-	errand->time_left_ms -= steady_clock_ms() - began;
+	sleep_on_latch(Min(ms, state->time_left_ms), LEAF_WAIT_REFILL);
+	state->time_left_ms -= steady_clock_ms() - began;
 }
 
 static void
@@ -114,50 +114,50 @@ withdraw(int code, Datum pointer)
 
 /* Submit the request and wait for the reply; false if time runs out. */
 static bool
-exchange(Errand *errand)
+submit_and_wait(RequestState *state)
 {
 	dsa_pointer pointer;
 
 	if (max_worker_processes == 0)
 	{
-		set_cause(errand, "max_worker_processes is 0", slot_hint);
-		errand->expired = true;
+		set_cause(state, "max_worker_processes is 0", slot_hint);
+		state->expired = true;
 		return false;
 	}
 
-	pointer = queue_submit(&errand->request);
+	pointer = queue_submit(&state->request);
 	PG_ENSURE_ERROR_CLEANUP(withdraw, PointerGetDatum(&pointer));
 	{
-		while (!errand->expired && !queue_poll(pointer, &errand->reply))
+		while (!state->expired && !queue_poll(pointer, &state->reply))
 		{
-			launch_summon();
-			if (errand->time_left_ms > 0)
-				spend_time(errand, SUMMON_INTERVAL_MS);
+			worker_wakeup_or_launch();
+			if (state->time_left_ms > 0)
+				wait_with_timeout(state, WAKEUP_INTERVAL_MS);
 			else
-				errand->expired = true;
+				state->expired = true;
 		}
 	}
 	PG_END_ENSURE_ERROR_CLEANUP(withdraw, PointerGetDatum(&pointer));
 	queue_withdraw(pointer);
 
-	if (errand->expired)
-		explain_silence(errand);
-	return !errand->expired;
+	if (state->expired)
+		explain_timeout(state);
+	return !state->expired;
 }
 
 /* Raise the worker's error here, unless it is worth asking again. */
 static void
-digest_reply(Errand *errand)
+rethrow_reply_error(RequestState *state)
 {
-	const Reply *reply = &errand->reply;
+	const Reply *reply = &state->reply;
 
 	if (reply->outcome == OUTCOME_BLOCKED)
-		set_cause(errand,
-				  errand->request.kind == REQUEST_SEGMENT || errand->request.kind == REQUEST_RANGE ?
+		set_cause(state,
+				  state->request.kind == REQUEST_SEGMENT || state->request.kind == REQUEST_RANGE ?
 				  "another transaction holds or awaits a lock on leaf_alloc" :
 				  "a transaction holds or awaits a lock on leaf_worker", NULL);
 	else if (reply->outcome == OUTCOME_FAILED && reply->sqlerrcode == ERRCODE_LEAF_UNAVAILABLE)
-		set_cause(errand, pstrdup(reply->message), reply->hint[0] ? pstrdup(reply->hint) : NULL);
+		set_cause(state, pstrdup(reply->message), reply->hint[0] ? pstrdup(reply->hint) : NULL);
 	else if (reply->outcome == OUTCOME_FAILED)
 		ereport(ERROR,
 				errcode(reply->sqlerrcode),
@@ -172,29 +172,29 @@ digest_reply(Errand *errand)
  * well.
  */
 static void
-wait_before_retry(Errand *errand)
+wait_before_retry(RequestState *state)
 {
-	if (errand->reply.outcome == OUTCOME_BLOCKED)
-		blocker_wait(&errand->reply.blocker);
+	if (state->reply.outcome == OUTCOME_BLOCKED)
+		blocker_wait(&state->reply.blocker);
 
-	spend_time(errand, errand->backoff_ms);
-	errand->backoff_ms = Min(errand->backoff_ms * 2, MAX_BACKOFF_MS);
-	errand->expired = errand->time_left_ms <= 0;
-	if (errand->expired && errand->cause == NULL)
-		explain_silence(errand);
+	wait_with_timeout(state, state->backoff_ms);
+	state->backoff_ms = Min(state->backoff_ms * 2, MAX_BACKOFF_MS);
+	state->expired = state->time_left_ms <= 0;
+	if (state->expired && state->cause == NULL)
+		explain_timeout(state);
 }
 
 /* Ask once.  On false, the time has come to ask again or to give up. */
 bool
-errand_attempt(Errand *errand)
+request_attempt(RequestState *state)
 {
-	if (!exchange(errand))
+	if (!submit_and_wait(state))
 		return false;
-	if (errand->reply.outcome == OUTCOME_DONE)
+	if (state->reply.outcome == OUTCOME_DONE)
 		return true;
 
-	digest_reply(errand);
-	wait_before_retry(errand);
+	rethrow_reply_error(state);
+	wait_before_retry(state);
 	return false;
 }
 
@@ -203,52 +203,52 @@ errand_attempt(Errand *errand)
  * of time has a code of its own, which tells a node to try another host.
  */
 void
-errand_attempt_once(Errand *errand)
+request_attempt_once(RequestState *state)
 {
-	if (exchange(errand))
+	if (submit_and_wait(state))
 	{
-		if (errand->reply.outcome == OUTCOME_DONE)
+		if (state->reply.outcome == OUTCOME_DONE)
 			return;
-		digest_reply(errand);
+		rethrow_reply_error(state);
 	}
 	ereport(ERROR,
-			errcode(errand->expired ? ERRCODE_CANNOT_CONNECT_NOW : ERRCODE_LEAF_UNAVAILABLE),
-			errmsg_internal("%s", errand->cause),
-			errand->hint ? errhint("%s", errand->hint) : 0);
+			errcode(state->expired ? ERRCODE_CANNOT_CONNECT_NOW : ERRCODE_LEAF_UNAVAILABLE),
+			errmsg_internal("%s", state->cause),
+			state->hint ? errhint("%s", state->hint) : 0);
 }
 
 void
-errand_check_expiry(const Errand *errand)
+request_check_timeout(const RequestState *state)
 {
-	const Request *request = &errand->request;
+	const Request *request = &state->request;
 
-	if (errand->expired)
+	if (state->expired)
 		ereport(ERROR,
 				errcode(ERRCODE_LEAF_UNAVAILABLE),
 				request->kind == REQUEST_LOCATE ?
-				errmsg("could not reach the allocator in time: %s", errand->cause) :
+				errmsg("could not reach the allocator in time: %s", state->cause) :
 				request->kind == REQUEST_LEASE ?
-				errmsg("could not lease a worker ID in time: %s", errand->cause) :
-				errmsg("could not reserve IDs for tag \"%s\" in time: %s", request->name, errand->cause),
-				errand->hint ? errhint("%s", errand->hint) : 0);
+				errmsg("could not lease a worker ID in time: %s", state->cause) :
+				errmsg("could not reserve IDs for tag \"%s\" in time: %s", request->name, state->cause),
+				state->hint ? errhint("%s", state->hint) : 0);
 }
 
 /* Does leaf.allocator name a database other than this one? */
 bool
 tags_are_remote(int timeout_ms)
 {
-	Errand		errand;
+	RequestState state;
 
 	if (!settings_have_allocator())
 		return false;
 
-	errand_begin(&errand, timeout_ms);
+	request_begin(&state, timeout_ms);
 	do
 	{
-		errand_check_expiry(&errand);
-		request_prepare(&errand.request, REQUEST_LOCATE, "");
-		if (errand.request.allocator == NULL)
+		request_check_timeout(&state);
+		request_prepare(&state.request, REQUEST_LOCATE, "");
+		if (state.request.allocator == NULL)
 			return false;
-	} while (!errand_attempt(&errand));
+	} while (!request_attempt(&state));
 	return true;
 }

@@ -11,7 +11,7 @@
 #include "request/queue.h"
 
 /* All the attempts to get one thing from the worker */
-typedef struct Errand
+typedef struct RequestState
 {
 	Request		request;
 	Reply		reply;
@@ -20,15 +20,15 @@ typedef struct Errand
 	bool		expired;
 	const char *cause;			/* why it has not succeeded so far */
 	const char *hint;
-} Errand;
+} RequestState;
 
 extern void request_prepare(Request *request, RequestKind kind, const char *name);
-extern void request_in_background(Request *request, uint64 premise);
+extern void request_in_background(Request *request, uint64 expected_version);
 
-extern void errand_begin(Errand *errand, int timeout_ms);
-extern bool errand_attempt(Errand *errand);
-extern void errand_attempt_once(Errand *errand);
-extern void errand_check_expiry(const Errand *errand);
+extern void request_begin(RequestState *state, int timeout_ms);
+extern bool request_attempt(RequestState *state);
+extern void request_attempt_once(RequestState *state);
+extern void request_check_timeout(const RequestState *state);
 
 extern bool tags_are_remote(int timeout_ms);
 

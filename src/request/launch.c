@@ -3,10 +3,10 @@
  * launch.c
  *	  Starting workers, and sharing the server's few slots among databases.
  *
- * A database that needs a worker takes a turn in a server-wide line.  Whoever
- * summons a worker launches as many as there are slots for, in the order of
- * that line and not just for itself, so that no database is unlucky forever.
- * Workers make room when they see that the line is not empty.
+ * A database that needs a worker joins a server-wide launch queue.  Whoever
+ * needs a worker launches as many as there are slots for, in the order of
+ * that queue and not just for itself, so that no database is unlucky forever.
+ * Workers make room when they see that the queue is not empty.
  *
  *-------------------------------------------------------------------------
  */
@@ -41,33 +41,33 @@ register_worker(const LeafDatabase *database)
 }
 
 static LeafDatabase *
-first_in_line(void)
+launch_queue_head(void)
 {
 	LeafDatabase *first = NULL;
 
 	foreach_database(database)
 	{
-		if (database->slot_turn != 0 && (first == NULL || database->slot_turn < first->slot_turn))
+		if (database->launch_queue_pos != 0 && (first == NULL || database->launch_queue_pos < first->launch_queue_pos))
 			first = database;
 	}
 	return first;
 }
 
 static void
-join_line(void)
+launch_queue_add(void)
 {
-	if (leaf_database->slot_turn == 0)
-		leaf_database->slot_turn = ++leaf_shared->last_slot_turn;
+	if (leaf_database->launch_queue_pos == 0)
+		leaf_database->launch_queue_pos = ++leaf_shared->last_launch_queue_pos;
 }
 
 static void
-launch_line(void)
+launch_queued_workers(void)
 {
 	LeafDatabase *first;
 
-	while ((first = first_in_line()) != NULL && register_worker(first))
+	while ((first = launch_queue_head()) != NULL && register_worker(first))
 	{
-		first->slot_turn = 0;
+		first->launch_queue_pos = 0;
 		first->launched_at = steady_clock_ms();
 	}
 
@@ -81,7 +81,7 @@ launch_line(void)
 
 /* Wake this database's worker, or try to start one.  Never waits. */
 void
-launch_summon(void)
+worker_wakeup_or_launch(void)
 {
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
 	if (leaf_database->worker != NULL)
@@ -89,20 +89,20 @@ launch_summon(void)
 	else if (leaf_database->launched_at == 0 ||
 			 steady_clock_ms() - leaf_database->launched_at > STARTUP_TIMEOUT_MS)
 	{
-		join_line();
-		launch_line();
+		launch_queue_add();
+		launch_queued_workers();
 	}
 	LWLockRelease(&leaf_shared->lock);
 }
 
 WorkerState
-launch_worker_state(void)
+worker_get_state(void)
 {
 	WorkerState state = WORKER_RUNNING;
 
 	LWLockAcquire(&leaf_shared->lock, LW_SHARED);
 	if (leaf_database->worker == NULL)
-		state = leaf_database->slot_turn != 0 ? WORKER_WITHOUT_SLOT : WORKER_STARTING;
+		state = leaf_database->launch_queue_pos != 0 ? WORKER_WITHOUT_SLOT : WORKER_STARTING;
 	else if (leaf_database->worker->wait_event_info == WAIT_EVENT_SYNC_REP)
 		state = WORKER_AWAITING_STANDBY;
 	LWLockRelease(&leaf_shared->lock);
@@ -110,7 +110,7 @@ launch_worker_state(void)
 }
 
 static void
-vacate_at_exit(int code, Datum arg)
+detach_at_exit(int code, Datum arg)
 {
 	LWLockReleaseAll();
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
@@ -121,11 +121,11 @@ vacate_at_exit(int code, Datum arg)
 
 /* Become the database's one worker; false if it has one. */
 bool
-launch_take_office(void)
+worker_attach(void)
 {
 	bool		vacant;
 
-	before_shmem_exit(vacate_at_exit, 0);
+	before_shmem_exit(detach_at_exit, 0);
 
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
 	vacant = leaf_database->worker == NULL;
@@ -133,29 +133,29 @@ launch_take_office(void)
 	{
 		leaf_database->worker = MyProc;
 		leaf_database->launched_at = 0;
-		leaf_database->slot_turn = 0;
+		leaf_database->launch_queue_pos = 0;
 	}
 	LWLockRelease(&leaf_shared->lock);
 	return vacant;
 }
 
 bool
-launch_slot_is_wanted(void)
+worker_slot_is_wanted(void)
 {
 	bool		wanted;
 
 	LWLockAcquire(&leaf_shared->lock, LW_SHARED);
-	wanted = first_in_line() != NULL;
+	wanted = launch_queue_head() != NULL;
 	LWLockRelease(&leaf_shared->lock);
 	return wanted;
 }
 
 /*
  * Stop being the database's worker, and say whether that happened.  If there
- * are requests, either stay or put the database at the end of the line.
+ * are requests, either stay or put the database at the end of the launch queue.
  */
 bool
-launch_leave_office(bool even_if_busy)
+worker_detach(bool even_if_busy)
 {
 	bool		busy;
 
@@ -164,7 +164,7 @@ launch_leave_office(bool even_if_busy)
 	if (!busy || even_if_busy)
 		leaf_database->worker = NULL;
 	if (busy && even_if_busy)
-		join_line();
+		launch_queue_add();
 	LWLockRelease(&leaf_shared->lock);
 	return !busy || even_if_busy;
 }

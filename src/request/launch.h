@@ -9,7 +9,7 @@
 #define LEAF_LAUNCH_H
 
 /*
- * A worker that has not taken office after this long is presumed dead.  If it
+ * A worker that has not attached after this long is presumed dead.  If it
  * was only slow, whichever of the two comes second exits.
  */
 #define STARTUP_TIMEOUT_MS 1000
@@ -23,12 +23,12 @@ typedef enum WorkerState
 } WorkerState;
 
 /* For those who need a worker */
-extern void launch_summon(void);
-extern WorkerState launch_worker_state(void);
+extern void worker_wakeup_or_launch(void);
+extern WorkerState worker_get_state(void);
 
 /* For the worker */
-extern bool launch_take_office(void);
-extern bool launch_slot_is_wanted(void);
-extern bool launch_leave_office(bool even_if_busy);
+extern bool worker_attach(void);
+extern bool worker_slot_is_wanted(void);
+extern bool worker_detach(bool even_if_busy);
 
 #endif							/* LEAF_LAUNCH_H */

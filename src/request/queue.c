@@ -1,12 +1,12 @@
 /*-------------------------------------------------------------------------
  *
  * queue.c
- *	  Each database's line of requests.
+ *	  Each database's queue of requests.
  *
  * Requests that someone waits for go first, in order of arrival, and each is
  * answered to its own waiter, so no backend can lose a race for IDs forever.
  *
- * A request stays in line while it is served, and the worker works on a copy.
+ * A request stays queued while it is served, and the worker works on a copy.
  * So either side may die at any moment: the next worker finds the request
  * again, and an answer to a withdrawn one goes nowhere.
  *
@@ -123,7 +123,7 @@ queue_withdraw(dsa_pointer pointer)
 	dsa_free(leaf_area, pointer);
 }
 
-/* Copy the first request in line, and return its serial; 0 if there is none. */
+/* Copy the first queued request, and return its serial; 0 if there is none. */
 uint64
 queue_peek(Request *request)
 {

@@ -13,7 +13,7 @@
 
 typedef enum RequestKind
 {
-	REQUEST_SEGMENT,			/* buffer a segment; give the waiter a claim */
+	REQUEST_SEGMENT,			/* buffer a segment; give the waiter a cursor */
 	REQUEST_RANGE,				/* reserve a range for the waiter alone */
 	REQUEST_LEASE,				/* get or renew this database's lease */
 	REQUEST_NODE_LEASE,			/* grant a lease to another node */
@@ -27,15 +27,15 @@ typedef struct Request
 	const char *name;			/* the tag, or the node that wants a lease */
 	const char *allocator;		/* NULL to use this database's tables */
 	Source		source;
-	RangeOrder	range;
-	LeaseOrder	lease;
+	RangeRequest range;
+	LeaseRequest lease;
 
 	/*
-	 * Nobody waits for a background request.  It is void if the entry's
-	 * generation, or the end of the lease, is no longer the premise.
+	 * Nobody waits for a background request.  It is void if the buffer's
+	 * generation, or the end of the lease, is no longer the expected_version.
 	 */
 	bool		in_background;
-	uint64		premise;
+	uint64		expected_version;
 } Request;
 
 typedef enum Outcome
@@ -56,9 +56,9 @@ typedef struct Reply
 	Outcome		outcome;
 
 	/* OUTCOME_DONE */
-	Claim		claim;
-	dsa_pointer claimed_entry;	/* claim.entry, valid in any process */
-	Grant		grant;
+	SegmentCursor cursor;
+	dsa_pointer cursor_buffer;	/* cursor.buffer, valid in any process */
+	Reservation reservation;
 	Lease		lease;
 
 	/* OUTCOME_BLOCKED */

@@ -82,7 +82,7 @@ check_allocator(char **newval, void **extra, GucSource source)
 void
 settings_define(void)
 {
-	guard_before_definition();
+	guc_note_placeholders();
 
 	DefineCustomIntVariable("leaf.segment_duration",
 							"Sets how long a segment should last.",
@@ -131,14 +131,14 @@ settings_define(void)
 							PGC_SIGHUP, GUC_UNIT_S, NULL, NULL, NULL);
 	MarkGUCPrefixReserved("leaf");
 
-	guard_after_definition();
+	guc_note_rejections();
 }
 
 /* Is it certain how this node shares IDs with others? */
 static bool
 sharing_is_valid(int elevel)
 {
-	if (!guard_is_intact(GUARDED_ALLOCATOR, elevel) || !guard_is_intact(GUARDED_INCREMENT, elevel))
+	if (!guc_check_not_rejected(GUC_ALLOCATOR, elevel) || !guc_check_not_rejected(GUC_INCREMENT, elevel))
 		return false;
 	if (leaf_id_increment == 1 || !settings_have_allocator())
 		return true;
@@ -164,7 +164,7 @@ settings_notice_promotion(void)
 int
 settings_increment(void)
 {
-	guard_is_intact(GUARDED_INCREMENT, ERROR);
+	guc_check_not_rejected(GUC_INCREMENT, ERROR);
 	return leaf_id_increment;
 }
 
@@ -183,7 +183,7 @@ current_stripe(void)
 	if (leaf_id_increment == 1)
 		return (Stripe) {.increment = 1, .offset = 0};
 
-	guard_is_intact(GUARDED_OFFSET, ERROR);
+	guc_check_not_rejected(GUC_OFFSET, ERROR);
 	if (leaf_id_offset == NO_OFFSET)
 		ereport(ERROR,
 				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -224,7 +224,7 @@ settings_worker_id_is_leased(void)
 bool
 settings_worker_id_is_usable(int elevel)
 {
-	if (!sharing_is_valid(elevel) || !guard_is_intact(GUARDED_WORKER_ID, elevel))
+	if (!sharing_is_valid(elevel) || !guc_check_not_rejected(GUC_WORKER_ID, elevel))
 		return false;
 	if (leaf_id_increment == 1 || leaf_worker_id != NO_WORKER_ID)
 		return true;

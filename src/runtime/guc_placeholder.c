@@ -29,50 +29,50 @@
 #include "runtime/compat.h"
 #include "runtime/guc_placeholder.h"
 
-typedef struct Guarded
+typedef struct Placeholder
 {
 	const char *name;
 	GucSource	source;			/* of the placeholder's value */
 	GucSource	reset_source;	/* of the value that RESET would have given */
 	GucSource	lost;			/* of a rejected value; PGC_S_DEFAULT if none */
-} Guarded;
+} Placeholder;
 
-static Guarded all_guarded[] = {
-	[GUARDED_WORKER_ID] = {.name = "leaf.worker_id"},
-	[GUARDED_INCREMENT] = {.name = "leaf.id_increment"},
-	[GUARDED_OFFSET] = {.name = "leaf.id_offset"},
-	[GUARDED_ALLOCATOR] = {.name = "leaf.allocator"},
+static Placeholder placeholders[] = {
+	[GUC_WORKER_ID] = {.name = "leaf.worker_id"},
+	[GUC_INCREMENT] = {.name = "leaf.id_increment"},
+	[GUC_OFFSET] = {.name = "leaf.id_offset"},
+	[GUC_ALLOCATOR] = {.name = "leaf.allocator"},
 };
 
 static bool preloaded;
 static bool stored_values_checked;
 
 void
-guard_before_definition(void)
+guc_note_placeholders(void)
 {
-	for (size_t i = 0; i < lengthof(all_guarded); i++)
+	for (size_t i = 0; i < lengthof(placeholders); i++)
 	{
-		Guarded    *guarded = &all_guarded[i];
-		const struct config_generic *placeholder = compat_find_setting(guarded->name);
+		Placeholder *tracked = &placeholders[i];
+		const struct config_generic *placeholder = compat_find_setting(tracked->name);
 
-		guarded->source = placeholder ? placeholder->source : PGC_S_DEFAULT;
-		guarded->reset_source = placeholder ? placeholder->reset_source : PGC_S_DEFAULT;
+		tracked->source = placeholder ? placeholder->source : PGC_S_DEFAULT;
+		tracked->reset_source = placeholder ? placeholder->reset_source : PGC_S_DEFAULT;
 	}
 }
 
 /* A rejected SET does no harm if a configured value shows through. */
 void
-guard_after_definition(void)
+guc_note_rejections(void)
 {
-	for (size_t i = 0; i < lengthof(all_guarded); i++)
+	for (size_t i = 0; i < lengthof(placeholders); i++)
 	{
-		Guarded    *guarded = &all_guarded[i];
-		const struct config_generic *setting = compat_find_setting(guarded->name);
+		Placeholder *tracked = &placeholders[i];
+		const struct config_generic *setting = compat_find_setting(tracked->name);
 
-		if (setting->reset_source != guarded->reset_source)
-			guarded->lost = guarded->reset_source;
+		if (setting->reset_source != tracked->reset_source)
+			tracked->lost = tracked->reset_source;
 		else if (setting->source == PGC_S_DEFAULT)
-			guarded->lost = guarded->source;
+			tracked->lost = tracked->source;
 	}
 	preloaded = process_shared_preload_libraries_in_progress;
 }
@@ -95,15 +95,15 @@ stored_source(const FormData_pg_db_role_setting *row)
 static void
 check_stored_value(const char *assignment, GucSource source)
 {
-	for (size_t i = 0; i < lengthof(all_guarded); i++)
+	for (size_t i = 0; i < lengthof(placeholders); i++)
 	{
-		Guarded    *guarded = &all_guarded[i];
-		size_t		length = strlen(guarded->name);
+		Placeholder *tracked = &placeholders[i];
+		size_t		length = strlen(tracked->name);
 
-		if (pg_strncasecmp(assignment, guarded->name, length) == 0 && assignment[length] == '=' &&
-			set_config_option(guarded->name, assignment + length + 1, PGC_SUSET, PGC_S_TEST,
+		if (pg_strncasecmp(assignment, tracked->name, length) == 0 && assignment[length] == '=' &&
+			set_config_option(tracked->name, assignment + length + 1, PGC_SUSET, PGC_S_TEST,
 							  GUC_ACTION_SET, false, DEBUG1, false) == 0)
-			guarded->lost = Max(guarded->lost, source);
+			tracked->lost = Max(tracked->lost, source);
 	}
 }
 
@@ -139,22 +139,22 @@ check_stored_values(void)
  * transaction.
  */
 bool
-guard_is_intact(GuardedSetting setting, int elevel)
+guc_check_not_rejected(IdentityGuc setting, int elevel)
 {
-	const Guarded *guarded = &all_guarded[setting];
+	const Placeholder *tracked = &placeholders[setting];
 
 	if (preloaded && !stored_values_checked)
 		check_stored_values();
-	if (guarded->lost == PGC_S_DEFAULT ||
-		compat_find_setting(guarded->name)->source >= guarded->lost)
+	if (tracked->lost == PGC_S_DEFAULT ||
+		compat_find_setting(tracked->name)->source >= tracked->lost)
 		return true;
 
 	ereport(elevel,
 			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("the value given for %s was rejected", guarded->name),
+			errmsg("the value given for %s was rejected", tracked->name),
 			errdetail("It came from source \"%s\". With the default in its place, this node could repeat the IDs of another.",
-					  GucSource_Names[guarded->lost]),
-			preloaded && guarded->lost <= PGC_S_ARGV ?
+					  GucSource_Names[tracked->lost]),
+			preloaded && tracked->lost <= PGC_S_ARGV ?
 			errhint("Correct the value and reload the configuration, or remove it and restart the server.") :
 			errhint("Correct or remove the value, and connect again."));
 	return false;

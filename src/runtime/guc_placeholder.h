@@ -8,16 +8,16 @@
 #ifndef LEAF_GUC_PLACEHOLDER_H
 #define LEAF_GUC_PLACEHOLDER_H
 
-typedef enum GuardedSetting
+typedef enum IdentityGuc
 {
-	GUARDED_WORKER_ID,
-	GUARDED_INCREMENT,
-	GUARDED_OFFSET,
-	GUARDED_ALLOCATOR,
-} GuardedSetting;
+	GUC_WORKER_ID,
+	GUC_INCREMENT,
+	GUC_OFFSET,
+	GUC_ALLOCATOR,
+} IdentityGuc;
 
-extern void guard_before_definition(void);
-extern void guard_after_definition(void);
-extern bool guard_is_intact(GuardedSetting setting, int elevel);
+extern void guc_note_placeholders(void);
+extern void guc_note_rejections(void);
+extern bool guc_check_not_rejected(IdentityGuc setting, int elevel);
 
 #endif							/* LEAF_GUC_PLACEHOLDER_H */

@@ -35,7 +35,7 @@ initialize_shared(void *memory)
 	LWLockInitialize(&shared->lock, shared->tranche_id);
 	shared->area = DSM_HANDLE_INVALID;
 	pg_atomic_init_u64(&shared->last_generation, 0);
-	pg_atomic_init_u64(&shared->permit_version, 1);
+	pg_atomic_init_u64(&shared->bounds_version, 1);
 	pg_atomic_init_u64(&shared->clock_resets, 0);
 	pg_atomic_init_u64(&shared->last_clock_ms, 0);
 	pg_atomic_init_u64(&shared->clock_steps, 0);
@@ -113,7 +113,7 @@ mark_dropped(LeafDatabase *database)
 	if (database != NULL && database->attached == 0)
 	{
 		database->oid = InvalidOid;
-		database->slot_turn = 0;
+		database->launch_queue_pos = 0;
 	}
 }
 

@@ -28,22 +28,22 @@ typedef struct RequestList
 
 typedef struct LeafDatabase
 {
-	/* shmem.c; guarded by LeafShared.lock */
+	/* shmem.c; tracked by LeafShared.lock */
 	dsa_pointer next;
 	Oid			oid;			/* InvalidOid once known to be dropped */
 	TransactionId incarnation;	/* xmin of the pg_database row */
 	Oid			owner;			/* as of the latest attach */
 	int			attached;		/* processes that hold a pointer to this */
 
-	/* request/queue.c; guarded by LeafShared.lock */
+	/* request/queue.c; tracked by LeafShared.lock */
 	RequestList awaited;
 	RequestList background;
 	uint64		last_serial;
 
-	/* request/launch.c; guarded by LeafShared.lock */
+	/* request/launch.c; tracked by LeafShared.lock */
 	PGPROC	   *worker;			/* NULL if none is running */
 	int64		launched_at;	/* steady time; 0 unless one is starting */
-	uint64		slot_turn;		/* place in the line for a slot, or 0 */
+	uint64		launch_queue_pos;	/* place in the launch queue, or 0 */
 
 	/* remote/connection.c; used by the worker alone */
 	uint32		allocator_host; /* position in the host list to try first */
@@ -57,11 +57,11 @@ typedef struct LeafDatabase
 	dshash_table_handle tags;
 
 	/* snowflake/horizon.c */
-	Permit		horizon;
+	TimeBounds	horizon;
 	uint64		horizon_resets; /* clock_resets when it was last settled */
 
 	/* snowflake/lease.c */
-	Permit		lease;
+	TimeBounds	lease;
 	uint64		lease_allocator_id; /* who granted it; 0 if there is none */
 	int64		lease_token;
 } LeafDatabase;
@@ -76,14 +76,14 @@ typedef struct LeafShared
 	dsa_pointer databases;
 
 	/* request/launch.c */
-	uint64		last_slot_turn;
+	uint64		last_launch_queue_pos;
 
 	/* segment/buffer.c */
-	dsa_pointer free_entries;
+	dsa_pointer free_buffers;
 	pg_atomic_uint64 last_generation;
 
 	/* snowflake/generator.c */
-	pg_atomic_uint64 permit_version;	/* raised to revoke backends' copies */
+	pg_atomic_uint64 bounds_version;	/* raised to revoke backends' copies */
 	pg_atomic_uint64 clock_resets;
 	pg_atomic_uint64 last_clock_ms; /* what the clock last read in a draw */
 	pg_atomic_uint64 clock_steps;

@@ -4,7 +4,7 @@
  *	  The timestamps that a database may put in snowflake IDs.
  *
  * With a worker ID of its own, a database is bounded by its horizon; with a
- * leased one, by the lease.  The generator sees either as a permit.
+ * leased one, by the lease.  The generator sees either as time bounds.
  *
  *-------------------------------------------------------------------------
  */
@@ -14,20 +14,20 @@
 #include "runtime/clock.h"
 
 /*
- * How far ahead of the IDs the horizon is kept, and so how far a permit may
+ * How far ahead of the IDs the horizon is kept, and so how far time bounds may
  * begin ahead of a clock that is right
  */
-#define PERMIT_LEAD_MS 1000
+#define HORIZON_LEAD_MS 1000
 
 /* Times are Unix milliseconds. */
-typedef struct Permit
+typedef struct TimeBounds
 {
 	int32		worker_id;
 	int64		from_ms;		/* earlier ones may have been used before */
 	int64		renew_ms;		/* from here on, ask for more */
 	int64		until_ms;		/* the first that is not permitted */
-	int64		patience;		/* steady time until which to wait for from_ms */
-} Permit;
+	int64		wait_deadline;	/* steady time until which to wait for from_ms */
+} TimeBounds;
 
 /*
  * Draws wait out the lead before they judge the clock to be behind.  Were they
@@ -35,10 +35,10 @@ typedef struct Permit
  * The extra hundredth is for the rounding of the two clocks.
  */
 static inline void
-permit_start_at(Permit *permit, int64 from_ms)
+bounds_start_at(TimeBounds *bounds, int64 from_ms)
 {
-	permit->from_ms = from_ms;
-	permit->patience = steady_clock_ms() + PERMIT_LEAD_MS + PERMIT_LEAD_MS / 100;
+	bounds->from_ms = from_ms;
+	bounds->wait_deadline = steady_clock_ms() + HORIZON_LEAD_MS + HORIZON_LEAD_MS / 100;
 }
 
 #endif							/* LEAF_TIME_BOUNDS_H */

@@ -66,7 +66,7 @@ static void
 begin_edit(bool deleting)
 {
 	begin_admin(false);
-	trust_check_triggers(deleting);
+	check_trigger_owners(deleting);
 }
 
 Datum
@@ -93,7 +93,7 @@ Datum
 leaf_discard(PG_FUNCTION_ARGS)
 {
 	check_administrator();
-	directory_discard(tag_from_datum(PG_GETARG_DATUM(0)));
+	buffer_table_discard(tag_from_datum(PG_GETARG_DATUM(0)));
 	PG_RETURN_VOID();
 }
 
@@ -102,16 +102,16 @@ leaf_lowest_buffered(PG_FUNCTION_ARGS)
 {
 	const char *tag = tag_from_datum(PG_GETARG_DATUM(0));
 	int64		lowest = private_lowest_id(tag);
-	Entry	   *entry;
+	TagBuffer  *buffer;
 
 	check_administrator();
-	if ((entry = directory_find(tag)) != NULL)
+	if ((buffer = buffer_find(tag)) != NULL)
 	{
 		int64		next_id;
 
-		entry_buffered(entry, &next_id);
-		lowest = Min(Min(lowest, next_id), Min(entry->lowest_cached, entry->lowest_pending));
-		directory_unlock(entry);
+		buffer_remaining(buffer, &next_id);
+		lowest = Min(Min(lowest, next_id), Min(buffer->lowest_cached, buffer->lowest_pending));
+		buffer_unlock(buffer);
 	}
 
 	if (lowest == NO_ID)

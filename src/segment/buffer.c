@@ -15,217 +15,217 @@
 static const IdRange no_range = {0, 0};
 
 static uint64
-window_end(const Entry *entry)
+end_pos(const TagBuffer *buffer)
 {
-	return entry->first_ticket + range_count(entry->current, entry->stripe);
+	return buffer->first_pos + range_count(buffer->current, buffer->stripe);
 }
 
 static bool
-has_next(const Entry *entry)
+has_next(const TagBuffer *buffer)
 {
-	return entry->next.start < entry->next.end;
+	return buffer->next.start < buffer->next.end;
 }
 
 static uint64
-window_tenth(const Entry *entry)
+tenth_of_current(const TagBuffer *buffer)
 {
-	return range_count(entry->current, entry->stripe) / 10;
+	return range_count(buffer->current, buffer->stripe) / 10;
 }
 
 /* Is over a tenth of the current segment used, with no other to follow it? */
 bool
-entry_needs_next(Entry *entry)
+buffer_needs_next(TagBuffer *buffer)
 {
-	return !has_next(entry) &&
-		pg_atomic_read_u64(&entry->next_ticket) > entry->first_ticket + window_tenth(entry);
+	return !has_next(buffer) &&
+		pg_atomic_read_u64(&buffer->next_pos) > buffer->first_pos + tenth_of_current(buffer);
 }
 
 /*
- * Decide on a prefetch, now that the tickets below "used" are gone, and on
+ * Decide on a prefetch, now that the positions below "used" are gone, and on
  * when to think of it again.  Looking again after each further tenth of the
  * segment retries a failed prefetch with no need for a timer.
  */
 static Prefetch
-plan_prefetch(Entry *entry, uint64 used, uint64 *checkpoint)
+plan_prefetch(TagBuffer *buffer, uint64 used, uint64 *recheck_pos)
 {
-	uint64		end = window_end(entry);
-	uint64		tenth = window_tenth(entry);
+	uint64		end = end_pos(buffer);
+	uint64		tenth = tenth_of_current(buffer);
 
-	if (has_next(entry))
+	if (has_next(buffer))
 	{
-		*checkpoint = end;
+		*recheck_pos = end;
 		return PREFETCH_NOT_DUE;
 	}
-	if (used <= entry->first_ticket + tenth)
+	if (used <= buffer->first_pos + tenth)
 	{
-		*checkpoint = entry->first_ticket + tenth;
+		*recheck_pos = buffer->first_pos + tenth;
 		return PREFETCH_NOT_DUE;
 	}
 
-	*checkpoint = Min(used + tenth, end);
-	if (entry->prefetching)
+	*recheck_pos = Min(used + tenth, end);
+	if (buffer->prefetching)
 		return PREFETCH_ASKED;
-	entry->prefetching = true;
+	buffer->prefetching = true;
 	return PREFETCH_ASK;
 }
 
 /*
- * Renew a claim so that it holds at least one ID, moving on to the next
- * segment if need be; false if both are empty.  "ticket" is what claim_try()
- * left over from the same claim, or NO_TICKET.
+ * Renew a cursor so that it holds at least one ID, moving on to the next
+ * segment if need be; false if both are empty.  "position" is what cursor_try_next()
+ * left over from the same cursor, or NO_POSITION.
  */
 bool
-entry_claim(Entry *entry, const Source *source, uint64 ticket, Claim *claim, Prefetch *prefetch)
+buffer_position_cursor(TagBuffer *buffer, const Source *source, uint64 position, SegmentCursor *cursor, Prefetch *prefetch)
 {
-	uint64		generation = pg_atomic_read_u64(&entry->generation);
+	uint64		generation = pg_atomic_read_u64(&buffer->generation);
 
-	if (entry->source_id != source->id)
+	if (buffer->source_id != source->id)
 		return false;
 
-	if (ticket < entry->first_ticket || ticket >= window_end(entry) || claim->generation != generation)
-		ticket = pg_atomic_fetch_add_u64(&entry->next_ticket, entry->cache);
+	if (position < buffer->first_pos || position >= end_pos(buffer) || cursor->generation != generation)
+		position = pg_atomic_fetch_add_u64(&buffer->next_pos, buffer->cache);
 
-	if (ticket >= window_end(entry))
+	if (position >= end_pos(buffer))
 	{
-		if (!has_next(entry))
+		if (!has_next(buffer))
 			return false;
 
-		/* Whoever has taken a later ticket meanwhile will find it honored. */
-		entry->current = entry->next;
-		entry->next = no_range;
-		entry->first_ticket = ticket;
+		/* Whoever has taken a later position meanwhile will find it honored. */
+		buffer->current = buffer->next;
+		buffer->next = no_range;
+		buffer->first_pos = position;
 	}
 
-	claim->entry = entry;
-	claim->generation = generation;
-	claim->first_ticket = entry->first_ticket;
-	claim->first_id = range_first(entry->current, entry->stripe);
-	claim->increment = entry->stripe.increment;
-	claim->cache = entry->cache;
-	claim->held_from = ticket;
-	claim->held_until = Min(ticket + entry->cache, window_end(entry));
+	cursor->buffer = buffer;
+	cursor->generation = generation;
+	cursor->first_pos = buffer->first_pos;
+	cursor->first_id = range_first(buffer->current, buffer->stripe);
+	cursor->increment = buffer->stripe.increment;
+	cursor->cache = buffer->cache;
+	cursor->held_from = position;
+	cursor->held_until = Min(position + buffer->cache, end_pos(buffer));
 
-	if (entry->cache > 1)
-		entry->lowest_cached = Min(entry->lowest_cached, claim_id(claim, ticket));
-	*prefetch = plan_prefetch(entry, claim->held_until, &claim->checkpoint);
+	if (buffer->cache > 1)
+		buffer->lowest_cached = Min(buffer->lowest_cached, cursor_id_at(cursor, position));
+	*prefetch = plan_prefetch(buffer, cursor->held_until, &cursor->recheck_pos);
 	return true;
 }
 
 /*
- * Buffer a segment whose reservation is durable.  Claims take the source and
+ * Buffer a segment whose reservation is durable.  Cursors take the source and
  * the cache size for granted, so a change in either starts afresh.
  */
 void
-entry_publish(Entry *entry, const Source *source, const Grant *grant)
+buffer_publish(TagBuffer *buffer, const Source *source, const Reservation *reservation)
 {
-	if (entry->source_id != source->id || entry->cache != grant->cache)
+	if (buffer->source_id != source->id || buffer->cache != reservation->cache)
 	{
-		entry_discard(entry);
-		entry->source_id = source->id;
-		entry->stripe = source->stripe;
-		entry->cache = grant->cache;
+		buffer_discard(buffer);
+		buffer->source_id = source->id;
+		buffer->stripe = source->stripe;
+		buffer->cache = reservation->cache;
 	}
 
-	Assert(!has_next(entry));
-	entry->next = grant->range;
-	entry->lowest_pending = NO_ID;
-	growth_record(&entry->growth, range_count(grant->range, source->stripe), wall_clock_ms());
+	Assert(!has_next(buffer));
+	buffer->next = reservation->range;
+	buffer->lowest_pending = NO_ID;
+	growth_record(&buffer->growth, range_count(reservation->range, source->stripe), wall_clock_ms());
 }
 
 /* Give up all buffered IDs: here, in backends' caches and on their way. */
 void
-entry_discard(Entry *entry)
+buffer_discard(TagBuffer *buffer)
 {
-	pg_atomic_write_u64(&entry->generation,
+	pg_atomic_write_u64(&buffer->generation,
 						pg_atomic_add_fetch_u64(&leaf_shared->last_generation, 1));
-	entry->current = entry->next = no_range;
-	entry->first_ticket = pg_atomic_read_u64(&entry->next_ticket);
-	entry->lowest_cached = entry->lowest_pending = NO_ID;
-	entry->prefetching = false;
+	buffer->current = buffer->next = no_range;
+	buffer->first_pos = pg_atomic_read_u64(&buffer->next_pos);
+	buffer->lowest_cached = buffer->lowest_pending = NO_ID;
+	buffer->prefetching = false;
 }
 
 void
-entry_note_error(Entry *entry, const char *message)
+buffer_note_error(TagBuffer *buffer, const char *message)
 {
-	shmem_free(&entry->stats.last_error);
-	entry->stats.last_error = shmem_copy_string(message);
-	entry->stats.last_error_at = GetCurrentTimestamp();
+	shmem_free(&buffer->stats.last_error);
+	buffer->stats.last_error = shmem_copy_string(message);
+	buffer->stats.last_error_at = GetCurrentTimestamp();
 }
 
 /* How many IDs the segments have left, and the lowest of them or NO_ID. */
 int64
-entry_buffered(Entry *entry, int64 *next_id)
+buffer_remaining(TagBuffer *buffer, int64 *next_id)
 {
-	uint64		ticket = Min(pg_atomic_read_u64(&entry->next_ticket), window_end(entry));
-	int64		left = (int64) (window_end(entry) - ticket);
+	uint64		position = Min(pg_atomic_read_u64(&buffer->next_pos), end_pos(buffer));
+	int64		left = (int64) (end_pos(buffer) - position);
 
 	if (left > 0)
-		*next_id = range_first(entry->current, entry->stripe) +
-			(int64) (ticket - entry->first_ticket) * entry->stripe.increment;
+		*next_id = range_first(buffer->current, buffer->stripe) +
+			(int64) (position - buffer->first_pos) * buffer->stripe.increment;
 	else
-		*next_id = has_next(entry) ? range_first(entry->next, entry->stripe) : NO_ID;
-	return left + range_count(entry->next, entry->stripe);
+		*next_id = has_next(buffer) ? range_first(buffer->next, buffer->stripe) : NO_ID;
+	return left + range_count(buffer->next, buffer->stripe);
 }
 
-static Entry *
-reuse_entry(void)
+static TagBuffer *
+reuse_buffer(void)
 {
-	Entry	   *entry;
+	TagBuffer  *buffer;
 
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
-	entry = shmem_address(leaf_shared->free_entries);
-	if (entry != NULL)
-		leaf_shared->free_entries = entry->name;
+	buffer = shmem_address(leaf_shared->free_buffers);
+	if (buffer != NULL)
+		leaf_shared->free_buffers = buffer->name;
 	LWLockRelease(&leaf_shared->lock);
-	return entry;
+	return buffer;
 }
 
-static Entry *
-allocate_entry(void)
+static TagBuffer *
+allocate_buffer(void)
 {
-	dsa_pointer pointer = dsa_allocate0(leaf_area, sizeof(Entry));
-	Entry	   *entry = shmem_address(pointer);
+	dsa_pointer pointer = dsa_allocate0(leaf_area, sizeof(TagBuffer));
+	TagBuffer  *buffer = shmem_address(pointer);
 
-	entry->self = pointer;
-	pg_atomic_init_u64(&entry->next_ticket, NO_TICKET + 1);
-	pg_atomic_init_u64(&entry->generation, 0);
-	LWLockInitialize(&entry->lock, leaf_shared->tranche_id);
-	return entry;
+	buffer->self = pointer;
+	pg_atomic_init_u64(&buffer->next_pos, NO_POSITION + 1);
+	pg_atomic_init_u64(&buffer->generation, 0);
+	LWLockInitialize(&buffer->lock, leaf_shared->tranche_id);
+	return buffer;
 }
 
-/* An empty entry, which nobody else can find yet. */
-Entry *
-entry_create(const char *tag)
+/* An empty buffer, which nobody else can find yet. */
+TagBuffer *
+buffer_create(const char *tag)
 {
 	dsa_pointer name = shmem_copy_string(tag);
-	Entry	   *entry = reuse_entry();
+	TagBuffer  *buffer = reuse_buffer();
 
-	if (entry == NULL)
-		entry = allocate_entry();
+	if (buffer == NULL)
+		buffer = allocate_buffer();
 
-	entry->name = name;
-	entry->source_id = 0;
-	entry->stripe = (Stripe) {.increment = 1};
-	entry->cache = 1;
-	entry->floor = 0;
-	entry->growth = (Growth) {0};
-	entry->stats = (EntryStats) {0};
-	entry_discard(entry);
-	return entry;
+	buffer->name = name;
+	buffer->source_id = 0;
+	buffer->stripe = (Stripe) {.increment = 1};
+	buffer->cache = 1;
+	buffer->floor = 0;
+	buffer->growth = (Growth) {0};
+	buffer->stats = (BufferStats) {0};
+	buffer_discard(buffer);
+	return buffer;
 }
 
-/* Put an unlocked entry that nobody can find any more on the free list. */
+/* Put an unlocked buffer that nobody can find any more on the free list. */
 void
-entry_recycle(Entry *entry)
+buffer_recycle(TagBuffer *buffer)
 {
-	LWLockAcquire(&entry->lock, LW_EXCLUSIVE);
-	entry_discard(entry);
-	shmem_free(&entry->stats.last_error);
-	shmem_free(&entry->name);
-	LWLockRelease(&entry->lock);
+	LWLockAcquire(&buffer->lock, LW_EXCLUSIVE);
+	buffer_discard(buffer);
+	shmem_free(&buffer->stats.last_error);
+	shmem_free(&buffer->name);
+	LWLockRelease(&buffer->lock);
 
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
-	entry->name = leaf_shared->free_entries;
-	leaf_shared->free_entries = entry->self;
+	buffer->name = leaf_shared->free_buffers;
+	leaf_shared->free_buffers = buffer->self;
 	LWLockRelease(&leaf_shared->lock);
 }

@@ -3,10 +3,10 @@
  * buffer.h
  *	  A tag's two buffered segments, and how IDs are taken from them.
  *
- * Each entry has a ticket counter, which only ever rises.  When a segment
- * becomes current, a window of tickets is assigned to its IDs.  A backend keeps
- * a copy of that window in a Claim, and so draws with one atomic addition: a
- * ticket inside the window is an ID that nobody else can get.
+ * Each buffer has a position counter, which only ever rises.  When a segment
+ * becomes current, a range of positions is assigned to its IDs.  A backend keeps
+ * a copy of that range in a SegmentCursor, and so draws with one atomic addition: a
+ * position inside the range is an ID that nobody else can get.
  *
  *-------------------------------------------------------------------------
  */
@@ -19,28 +19,28 @@
 #include "runtime/guc.h"
 #include "runtime/shmem.h"
 
-#define NO_TICKET 0
+#define NO_POSITION 0
 #define NO_ID PG_INT64_MAX
 
 /* What leaf_segments tells about a tag's past */
-typedef struct EntryStats
+typedef struct BufferStats
 {
 	int64		stalls;
 	int64		stall_us;
 	dsa_pointer last_error;
 	TimestampTz last_error_at;
-} EntryStats;
+} BufferStats;
 
 /*
- * Backends keep pointers to entries and use the two atomics without a lock,
- * so an entry is never freed, only recycled.
+ * Backends keep pointers to buffers and use the two atomics without a lock,
+ * so a buffer is never freed, only recycled.
  */
-typedef struct Entry
+typedef struct TagBuffer
 {
-	pg_atomic_uint64 next_ticket;
+	pg_atomic_uint64 next_pos;
 
 	dsa_pointer self;
-	dsa_pointer name;			/* while recycled, the next free entry */
+	dsa_pointer name;			/* while recycled, the next free buffer */
 
 	LWLock		lock;			/* guards all below, and setting generation */
 	uint64		source_id;		/* where the segments came from */
@@ -49,11 +49,11 @@ typedef struct Entry
 	bool		prefetching;	/* a background request is under way */
 	IdRange		current;
 	IdRange		next;
-	uint64		first_ticket;	/* stands for the first ID of "current" */
+	uint64		first_pos;		/* stands for the first ID of "current" */
 
 	/*
-	 * Changes whenever the segments are discarded, to a value that no entry
-	 * has had.  It is a cache line away from next_ticket, so that reading it
+	 * Changes whenever the segments are discarded, to a value that no buffer
+	 * has had.  It is a cache line away from next_pos, so that reading it
 	 * does not contend with other backends' draws.
 	 */
 	pg_atomic_uint64 generation;
@@ -62,24 +62,24 @@ typedef struct Entry
 	int64		lowest_pending; /* start of a segment on its way here */
 	int64		floor;			/* end of the highest range received */
 	Growth		growth;
-	EntryStats	stats;
-} Entry;
+	BufferStats stats;
+} TagBuffer;
 
 /* A backend's view of the current segment, and the IDs it has taken from it */
-typedef struct Claim
+typedef struct SegmentCursor
 {
-	Entry	   *entry;			/* NULL if there is no claim */
+	TagBuffer  *buffer;			/* NULL if there is no cursor */
 	uint64		generation;
-	uint64		first_ticket;
-	uint64		checkpoint;		/* from this ticket on, consult the entry */
+	uint64		first_pos;
+	uint64		recheck_pos;	/* from this position on, consult the buffer */
 	int64		first_id;
 	int64		increment;
 	int64		cache;
-	uint64		held_from;		/* tickets taken and not yet handed out */
+	uint64		held_from;		/* positions taken and not yet handed out */
 	uint64		held_until;
-} Claim;
+} SegmentCursor;
 
-/* What whoever made a claim must do for the next segment */
+/* What whoever made a cursor must do for the next segment */
 typedef enum Prefetch
 {
 	PREFETCH_NOT_DUE,
@@ -87,67 +87,67 @@ typedef enum Prefetch
 	PREFETCH_ASKED,
 } Prefetch;
 
-/* These take the entry locked exclusively; see buffer_table.h. */
-extern bool entry_claim(Entry *entry, const Source *source, uint64 ticket,
-						Claim *claim, Prefetch *prefetch);
-extern bool entry_needs_next(Entry *entry);
-extern void entry_publish(Entry *entry, const Source *source, const Grant *grant);
-extern void entry_discard(Entry *entry);
-extern void entry_note_error(Entry *entry, const char *message);
-extern int64 entry_buffered(Entry *entry, int64 *next_id);
+/* These take the buffer locked exclusively; see buffer_table.h. */
+extern bool buffer_position_cursor(TagBuffer *buffer, const Source *source, uint64 position,
+								   SegmentCursor *cursor, Prefetch *prefetch);
+extern bool buffer_needs_next(TagBuffer *buffer);
+extern void buffer_publish(TagBuffer *buffer, const Source *source, const Reservation *reservation);
+extern void buffer_discard(TagBuffer *buffer);
+extern void buffer_note_error(TagBuffer *buffer, const char *message);
+extern int64 buffer_remaining(TagBuffer *buffer, int64 *next_id);
 
-extern Entry *entry_create(const char *tag);
-extern void entry_recycle(Entry *entry);
+extern TagBuffer *buffer_create(const char *tag);
+extern void buffer_recycle(TagBuffer *buffer);
 
 static inline bool
-claim_is_current(const Claim *claim)
+cursor_is_current(const SegmentCursor *cursor)
 {
-	return claim->entry != NULL &&
-		pg_atomic_read_u64(&claim->entry->generation) == claim->generation;
+	return cursor->buffer != NULL &&
+		pg_atomic_read_u64(&cursor->buffer->generation) == cursor->generation;
 }
 
 static inline int64
-claim_id(const Claim *claim, uint64 ticket)
+cursor_id_at(const SegmentCursor *cursor, uint64 position)
 {
-	return claim->first_id + (int64) (ticket - claim->first_ticket) * claim->increment;
+	return cursor->first_id + (int64) (position - cursor->first_pos) * cursor->increment;
 }
 
 /* Hand out the lowest of the IDs held. */
 static inline int64
-claim_pop(Claim *claim)
+cursor_pop(SegmentCursor *cursor)
 {
-	return claim_id(claim, claim->held_from++);
+	return cursor_id_at(cursor, cursor->held_from++);
 }
 
 /*
- * Draw an ID without a lock.  On failure *ticket may be one
- * that entry_claim() can still honor.
+ * Draw an ID without a lock.  On failure *position may be one
+ * that buffer_position_cursor() can still honor.
  *
  * Should the segments be discarded between the check and the addition, the
- * draw began first and rightly gets an ID of the old window.  Its ticket is
- * then lost to the new window, which is a gap and no more.
+ * draw began first and rightly gets an ID of the old range.  Its position is
+ * then lost to the new range, which is a gap and no more.
  */
 static inline bool
-claim_try(Claim *claim, uint64 *ticket, int64 *id)
+cursor_try_next(SegmentCursor *cursor, uint64 *position, int64 *id)
 {
-	*ticket = NO_TICKET;
-	if (unlikely(!claim_is_current(claim)))
+	*position = NO_POSITION;
+	if (unlikely(!cursor_is_current(cursor)))
 		return false;
-	if (claim->held_from < claim->held_until)
+	if (cursor->held_from < cursor->held_until)
 	{
-		*id = claim_pop(claim);
+		*id = cursor_pop(cursor);
 		return true;
 	}
 
-	*ticket = pg_atomic_fetch_add_u64(&claim->entry->next_ticket, claim->cache);
-	if (unlikely(*ticket + claim->cache > claim->checkpoint))
+	*position = pg_atomic_fetch_add_u64(&cursor->buffer->next_pos, cursor->cache);
+	if (unlikely(*position + cursor->cache > cursor->recheck_pos))
 		return false;
-	if (unlikely(claim->cache > 1))
+	if (unlikely(cursor->cache > 1))
 	{
-		claim->held_from = *ticket + 1;
-		claim->held_until = *ticket + claim->cache;
+		cursor->held_from = *position + 1;
+		cursor->held_until = *position + cursor->cache;
 	}
-	*id = claim_id(claim, *ticket);
+	*id = cursor_id_at(cursor, *position);
 	return true;
 }
 

@@ -1,9 +1,9 @@
 /*-------------------------------------------------------------------------
  *
  * buffer_table.c
- *	  The shared hash table from a database's tags to their entries.
+ *	  The shared hash table from a database's tags to their buffers.
  *
- * An entry is locked before its hash partition is released, so it cannot be
+ * A buffer is locked before its hash partition is released, so it cannot be
  * recycled between being found and being used.
  *
  *-------------------------------------------------------------------------
@@ -18,20 +18,20 @@
 
 /*
  * dshash wants keys of one size, and the longest tag is 512 bytes.  So a
- * search points to its tag, while a stored item has it in its entry.
+ * search points to its tag, while a stored item has it in its buffer.
  */
-typedef struct DirectoryItem
+typedef struct BufferTableItem
 {
 	const char *sought;			/* NULL in a stored item */
-	dsa_pointer entry;
-} DirectoryItem;
+	dsa_pointer buffer;
+} BufferTableItem;
 
 static const char *
-item_tag(const DirectoryItem *item)
+item_tag(const BufferTableItem *item)
 {
 	if (item->sought != NULL)
 		return item->sought;
-	return shmem_address(((const Entry *) shmem_address(item->entry))->name);
+	return shmem_address(((const TagBuffer *) shmem_address(item->buffer))->name);
 }
 
 static int
@@ -53,8 +53,8 @@ static dshash_table *
 open_table(dshash_table_handle handle)
 {
 	dshash_parameters parameters = {
-		.key_size = sizeof(DirectoryItem),
-		.entry_size = sizeof(DirectoryItem),
+		.key_size = sizeof(BufferTableItem),
+		.entry_size = sizeof(BufferTableItem),
 		.compare_function = compare_items,
 		.hash_function = hash_item,
 		.tranche_id = leaf_shared->tranche_id,
@@ -67,7 +67,7 @@ open_table(dshash_table_handle handle)
 }
 
 static dshash_table *
-directory(void)
+buffer_table(void)
 {
 	static dshash_table *table;
 
@@ -86,70 +86,70 @@ directory(void)
 	return table;
 }
 
-static Entry *
-trade_for_entry_lock(DirectoryItem *item)
+static TagBuffer *
+trade_for_buffer_lock(BufferTableItem *item)
 {
-	Entry	   *entry = shmem_address(item->entry);
+	TagBuffer  *buffer = shmem_address(item->buffer);
 
-	LWLockAcquire(&entry->lock, LW_EXCLUSIVE);
-	dshash_release_lock(directory(), item);
-	return entry;
+	LWLockAcquire(&buffer->lock, LW_EXCLUSIVE);
+	dshash_release_lock(buffer_table(), item);
+	return buffer;
 }
 
-/* A tag's entry, or NULL. */
-Entry *
-directory_find(const char *tag)
+/* A tag's buffer, or NULL. */
+TagBuffer *
+buffer_find(const char *tag)
 {
-	DirectoryItem key = {.sought = tag};
-	DirectoryItem *item = dshash_find(directory(), &key, false);
+	BufferTableItem key = {.sought = tag};
+	BufferTableItem *item = dshash_find(buffer_table(), &key, false);
 
-	return item ? trade_for_entry_lock(item) : NULL;
+	return item ? trade_for_buffer_lock(item) : NULL;
 }
 
-/* A tag's entry, made if there is none. */
-Entry *
-directory_enter(const char *tag)
+/* A tag's buffer, made if there is none. */
+TagBuffer *
+buffer_enter(const char *tag)
 {
-	Entry	   *entry = directory_find(tag);
-	DirectoryItem key = {0};
-	DirectoryItem *item;
+	TagBuffer  *buffer = buffer_find(tag);
+	BufferTableItem key = {0};
+	BufferTableItem *item;
 	bool		found;
 
-	if (entry != NULL)
-		return entry;
+	if (buffer != NULL)
+		return buffer;
 
 	/* Allocating first means that a failure leaves no half-made item. */
-	entry = entry_create(tag);
-	key.entry = entry->self;
-	item = dshash_find_or_insert(directory(), &key, &found);
+	buffer = buffer_create(tag);
+	key.buffer = buffer->self;
+	item = dshash_find_or_insert(buffer_table(), &key, &found);
 	if (found)
-		entry_recycle(entry);
-	return trade_for_entry_lock(item);
+		buffer_recycle(buffer);
+	return trade_for_buffer_lock(item);
 }
 
 void
-directory_discard(const char *tag)
+buffer_table_discard(const char *tag)
 {
-	Entry	   *entry = directory_find(tag);
+	TagBuffer  *buffer = buffer_find(tag);
 
-	if (entry != NULL)
+	if (buffer != NULL)
 	{
-		entry_discard(entry);
-		directory_unlock(entry);
+		buffer_discard(buffer);
+		buffer_unlock(buffer);
 	}
 }
 
 /* Discard a tag's IDs, and forget its floor, growth and statistics too. */
 void
-directory_remove(const char *tag)
+buffer_table_remove(const char *tag)
 {
-	DirectoryItem key = {.sought = tag};
-	DirectoryItem *item = dshash_find(directory(), &key, true);
+	BufferTableItem key = {.sought = tag};
+	BufferTableItem *item = dshash_find(buffer_table(), &key, true);
 
 	if (item != NULL)
 	{
-		entry_recycle(shmem_address(item->entry));
-		dshash_delete_entry(directory(), item);
+		buffer_recycle(shmem_address(item->buffer));
+		dshash_delete_entry(buffer_table(), item);
 	}
 }
 
@@ -157,45 +157,45 @@ static void
 empty_table(dshash_table *table)
 {
 	dshash_seq_status scan;
-	const DirectoryItem *item;
+	const BufferTableItem *item;
 
 	dshash_seq_init(&scan, table, true);
 	while ((item = dshash_seq_next(&scan)) != NULL)
 	{
-		entry_recycle(shmem_address(item->entry));
+		buffer_recycle(shmem_address(item->buffer));
 		dshash_delete_current(&scan);
 	}
 	dshash_seq_term(&scan);
 }
 
 void
-directory_remove_all(void)
+buffer_table_remove_all(void)
 {
-	empty_table(directory());
+	empty_table(buffer_table());
 }
 
-/* Call a function for each entry, which is locked in shared mode. */
+/* Call a function for each buffer, which is locked in shared mode. */
 void
-directory_visit(EntryVisitor visitor, void *arg)
+buffer_table_visit(BufferVisitor visitor, void *arg)
 {
 	dshash_seq_status scan;
-	const DirectoryItem *item;
+	const BufferTableItem *item;
 
-	dshash_seq_init(&scan, directory(), false);
+	dshash_seq_init(&scan, buffer_table(), false);
 	while ((item = dshash_seq_next(&scan)) != NULL)
 	{
-		Entry	   *entry = shmem_address(item->entry);
+		TagBuffer  *buffer = shmem_address(item->buffer);
 
-		LWLockAcquire(&entry->lock, LW_SHARED);
-		visitor(entry, arg);
-		LWLockRelease(&entry->lock);
+		LWLockAcquire(&buffer->lock, LW_SHARED);
+		visitor(buffer, arg);
+		LWLockRelease(&buffer->lock);
 	}
 	dshash_seq_term(&scan);
 }
 
 /* Free the table of a dropped database, if it had one. */
 void
-directory_destroy(dshash_table_handle handle)
+buffer_table_destroy(dshash_table_handle handle)
 {
 	if (DsaPointerIsValid(handle))
 	{

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * buffer_table.h
- *	  The shared hash table from a database's tags to their entries.
+ *	  The shared hash table from a database's tags to their buffers.
  *
  *-------------------------------------------------------------------------
  */
@@ -10,22 +10,22 @@
 
 #include "segment/buffer.h"
 
-typedef void (*EntryVisitor) (Entry *entry, void *arg);
+typedef void (*BufferVisitor) (TagBuffer *buffer, void *arg);
 
-/* These return the entry locked exclusively, for directory_unlock(). */
-extern Entry *directory_find(const char *tag);
-extern Entry *directory_enter(const char *tag);
+/* These return the buffer locked exclusively, for buffer_unlock(). */
+extern TagBuffer *buffer_find(const char *tag);
+extern TagBuffer *buffer_enter(const char *tag);
 
-extern void directory_discard(const char *tag);
-extern void directory_remove(const char *tag);
-extern void directory_remove_all(void);
-extern void directory_visit(EntryVisitor visitor, void *arg);
-extern void directory_destroy(dshash_table_handle handle);
+extern void buffer_table_discard(const char *tag);
+extern void buffer_table_remove(const char *tag);
+extern void buffer_table_remove_all(void);
+extern void buffer_table_visit(BufferVisitor visitor, void *arg);
+extern void buffer_table_destroy(dshash_table_handle handle);
 
 static inline void
-directory_unlock(Entry *entry)
+buffer_unlock(TagBuffer *buffer)
 {
-	LWLockRelease(&entry->lock);
+	LWLockRelease(&buffer->lock);
 }
 
 #endif							/* LEAF_BUFFER_TABLE_H */

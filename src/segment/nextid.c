@@ -3,8 +3,8 @@
  * nextid.c
  *	  leaf_next_id(), leaf_last_id() and leaf_reserve().
  *
- * A draw takes its ID from the first of these that has one: the backend's claim,
- * without a lock; the transaction's private segment; the shared entry; a new
+ * A draw takes its ID from the first of these that has one: the backend's cursor,
+ * without a lock; the transaction's private segment; the shared buffer; a new
  * segment, for which it waits.
  *
  *-------------------------------------------------------------------------
@@ -31,7 +31,7 @@ PG_FUNCTION_INFO_V1(leaf_reserve);
 /* Kept in fn_extra where the tag is a constant */
 typedef struct CallSite
 {
-	Handle	   *handle;
+	SessionTag *session_tag;
 	uint64		settings_version;
 	bool		read_only_ok;
 } CallSite;
@@ -78,126 +78,126 @@ needs_worker(Request *request, RequestKind kind, const char *tag)
 }
 
 static bool
-draw_from_buffers(Handle *handle, const Source *source, uint64 ticket, int64 *id)
+draw_from_buffers(SessionTag *session_tag, const Source *source, uint64 position, int64 *id)
 {
-	Entry	   *entry = directory_find(handle->tag);
+	TagBuffer  *buffer = buffer_find(session_tag->tag);
 	Prefetch	prefetch = PREFETCH_NOT_DUE;
-	bool		claimed;
+	bool		positioned;
 
-	if (entry == NULL)
+	if (buffer == NULL)
 		return false;
-	claimed = entry_claim(entry, source, ticket, &handle->claim, &prefetch);
-	directory_unlock(entry);
-	if (!claimed)
+	positioned = buffer_position_cursor(buffer, source, position, &session_tag->cursor, &prefetch);
+	buffer_unlock(buffer);
+	if (!positioned)
 		return false;
 
-	/* Were an error to leave it in the claim, it would come out of order. */
-	*id = claim_pop(&handle->claim);
+	/* Were an error to leave it in the cursor, it would come out of order. */
+	*id = cursor_pop(&session_tag->cursor);
 
 	if (prefetch == PREFETCH_ASK)
 	{
 		Request		request;
 
-		request_prepare(&request, REQUEST_SEGMENT, handle->tag);
-		request_in_background(&request, handle->claim.generation);
+		request_prepare(&request, REQUEST_SEGMENT, session_tag->tag);
+		request_in_background(&request, session_tag->cursor.generation);
 	}
 	else if (prefetch == PREFETCH_ASKED)
-		launch_summon();
+		worker_wakeup_or_launch();
 	return true;
 }
 
 /*
- * Account for a waiting draw in leaf_segments, if its tag has an entry yet.  A
- * local tag's entry is normally left for the worker to make, under the row lock:
+ * Account for a waiting draw in leaf_segments, if its tag has a buffer yet.  A
+ * local tag's buffer is normally left for the worker to make, under the row lock:
  * one made while we wait for a transaction that deletes the tag would outlive it.
  */
 static void
-note_stall(const Errand *errand, bool *counted, int64 waited_us)
+note_stall(const RequestState *state, bool *counted, int64 waited_us)
 {
-	const Request *request = &errand->request;
-	bool		may_create = request->allocator != NULL || errand->expired;
-	Entry	   *entry = may_create ? directory_enter(request->name) : directory_find(request->name);
+	const Request *request = &state->request;
+	bool		may_create = request->allocator != NULL || state->expired;
+	TagBuffer  *buffer = may_create ? buffer_enter(request->name) : buffer_find(request->name);
 
-	if (entry == NULL)
+	if (buffer == NULL)
 		return;
 	if (!*counted)
-		entry->stats.stalls++;
+		buffer->stats.stalls++;
 	*counted = true;
-	entry->stats.stall_us += waited_us;
-	if (errand->expired)
-		entry_note_error(entry, errand->cause);
-	directory_unlock(entry);
+	buffer->stats.stall_us += waited_us;
+	if (state->expired)
+		buffer_note_error(buffer, state->cause);
+	buffer_unlock(buffer);
 }
 
 /* Make one attempt.  It is noted beforehand too, since it may end in an error. */
 static bool
-stall(Errand *errand, bool *counted)
+stall(RequestState *state, bool *counted)
 {
 	instr_time	began;
 	instr_time	elapsed;
 	bool		done;
 
-	note_stall(errand, counted, 0);
+	note_stall(state, counted, 0);
 
 	INSTR_TIME_SET_CURRENT(began);
-	done = errand_attempt(errand);
+	done = request_attempt(state);
 	INSTR_TIME_SET_CURRENT(elapsed);
 	INSTR_TIME_SUBTRACT(elapsed, began);
 
-	note_stall(errand, counted, (int64) INSTR_TIME_GET_MICROSEC(elapsed));
-	errand_check_expiry(errand);
+	note_stall(state, counted, (int64) INSTR_TIME_GET_MICROSEC(elapsed));
+	request_check_timeout(state);
 	return done;
 }
 
-/* Wait for the worker to make a claim; false if the caller must reserve privately. */
+/* Wait for the worker to make a cursor; false if the caller must reserve privately. */
 static bool
-draw_from_worker(Handle *handle, int64 *id)
+draw_from_worker(SessionTag *session_tag, int64 *id)
 {
-	Errand		errand;
+	RequestState state;
 	bool		counted = false;
 
-	if (!needs_worker(&errand.request, REQUEST_SEGMENT, handle->tag))
+	if (!needs_worker(&state.request, REQUEST_SEGMENT, session_tag->tag))
 		return false;
 
-	errand_begin(&errand, leaf_refill_timeout);
-	while (!stall(&errand, &counted))
+	request_begin(&state, leaf_refill_timeout);
+	while (!stall(&state, &counted))
 	{
-		if (!needs_worker(&errand.request, REQUEST_SEGMENT, handle->tag))
+		if (!needs_worker(&state.request, REQUEST_SEGMENT, session_tag->tag))
 			return false;
 	}
 
-	handle->claim = errand.reply.claim;
-	handle->claim.entry = shmem_address(errand.reply.claimed_entry);
-	*id = claim_pop(&handle->claim);
+	session_tag->cursor = state.reply.cursor;
+	session_tag->cursor.buffer = shmem_address(state.reply.cursor_buffer);
+	*id = cursor_pop(&session_tag->cursor);
 	return true;
 }
 
 static pg_noinline Datum
-draw_slowly(Handle *handle, uint64 ticket)
+draw_slowly(SessionTag *session_tag, uint64 position)
 {
 	const Source *source = settings_source();
 	int64		id;
 
-	while (!private_draw(handle->tag, source, &id) &&
-		   !draw_from_buffers(handle, source, ticket, &id) &&
-		   !draw_from_worker(handle, &id))
-		private_refill(handle->tag, source);
+	while (!private_draw(session_tag->tag, source, &id) &&
+		   !draw_from_buffers(session_tag, source, position, &id) &&
+		   !draw_from_worker(session_tag, &id))
+		private_refill(session_tag->tag, source);
 
-	handle->last_id = id;
+	session_tag->last_id = id;
 	return Int64GetDatum(id);
 }
 
 /* Making only tail calls spares the fast path a stack frame. */
 static inline Datum
-draw(Handle *handle)
+draw(SessionTag *session_tag)
 {
-	uint64		ticket;
+	uint64		position;
 	int64		id;
 
-	if (unlikely(!claim_try(&handle->claim, &ticket, &id)))
-		return draw_slowly(handle, ticket);
+	if (unlikely(!cursor_try_next(&session_tag->cursor, &position, &id)))
+		return draw_slowly(session_tag, position);
 
-	handle->last_id = id;
+	session_tag->last_id = id;
 	return Int64GetDatum(id);
 }
 
@@ -209,28 +209,28 @@ tag_is_constant(const FmgrInfo *flinfo)
 	return call != NULL && IsA(call, FuncExpr) && IsA(linitial(((const FuncExpr *) call)->args), Const);
 }
 
-/* Check that a draw is allowed, find its handle, and draw. */
+/* Check that a draw is allowed, find its SessionTag, and draw. */
 static pg_noinline Datum
 resolve_and_draw(FunctionCallInfo fcinfo)
 {
 	FmgrInfo   *flinfo = fcinfo->flinfo;
 	Datum		tag = tag_argument(fcinfo);
 	const Source *source = source_for_drawing("leaf_next_id()");
-	Handle	   *handle = handle_for_tag(tag);
+	SessionTag *session_tag = session_tag_get(tag);
 
-	if (unlikely(handle->source_id != source->id))
+	if (unlikely(session_tag->source_id != source->id))
 	{
-		handle->claim = (Claim) {0};
-		handle->source_id = source->id;
+		session_tag->cursor = (SegmentCursor) {0};
+		session_tag->source_id = source->id;
 	}
 
 	if (tag_is_constant(flinfo))
 	{
 		if (flinfo->fn_extra == NULL)
 			flinfo->fn_extra = MemoryContextAlloc(flinfo->fn_mcxt, sizeof(CallSite));
-		*(CallSite *) flinfo->fn_extra = (CallSite) {handle, settings_version, source->allocator_id != 0};
+		*(CallSite *) flinfo->fn_extra = (CallSite) {session_tag, settings_version, source->allocator_id != 0};
 	}
-	return draw(handle);
+	return draw(session_tag);
 }
 
 Datum
@@ -241,37 +241,37 @@ leaf_next_id(PG_FUNCTION_ARGS)
 	if (unlikely(site == NULL || site->settings_version != settings_version ||
 				 (unlikely(XactReadOnly) && !site->read_only_ok)))
 		return resolve_and_draw(fcinfo);
-	return draw(site->handle);
+	return draw(site->session_tag);
 }
 
 Datum
 leaf_last_id(PG_FUNCTION_ARGS)
 {
-	const Handle *handle = handle_for_tag(tag_argument(fcinfo));
+	const SessionTag *session_tag = session_tag_get(tag_argument(fcinfo));
 
-	if (!claim_is_current(&handle->claim) && !settings_have_allocator() && handle_tag_is_gone(handle))
-		report_missing_tag(handle->tag);
-	if (handle->last_id == NO_ID)
+	if (!cursor_is_current(&session_tag->cursor) && !settings_have_allocator() && session_tag_is_gone(session_tag))
+		report_missing_tag(session_tag->tag);
+	if (session_tag->last_id == NO_ID)
 		ereport(ERROR,
 				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("this session has not yet drawn an ID from tag \"%s\"", handle->tag));
-	PG_RETURN_INT64(handle->last_id);
+				errmsg("this session has not yet drawn an ID from tag \"%s\"", session_tag->tag));
+	PG_RETURN_INT64(session_tag->last_id);
 }
 
 Datum
 leaf_reserve(PG_FUNCTION_ARGS)
 {
 	const char *tag = tag_from_datum(tag_argument(fcinfo));
-	RangeOrder	order = {.is_block = true};
+	RangeRequest ask = {.is_block = true};
 	const Source *source;
-	Errand		errand;
+	RequestState state;
 
 	if (PG_ARGISNULL(1))
 		ereport(ERROR,
 				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("count must not be null"));
-	order.wanted = PG_GETARG_INT64(1);
-	order_check(&order);
+	ask.wanted = PG_GETARG_INT64(1);
+	range_request_check(&ask);
 	if (settings_increment() > 1)
 		ereport(ERROR,
 				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -279,15 +279,15 @@ leaf_reserve(PG_FUNCTION_ARGS)
 				errdetail("A contiguous block would contain IDs of other nodes."));
 	source = source_for_drawing("leaf_reserve()");
 
-	errand_begin(&errand, leaf_refill_timeout);
+	request_begin(&state, leaf_refill_timeout);
 	do
 	{
-		errand_check_expiry(&errand);
-		if (!needs_worker(&errand.request, REQUEST_RANGE, tag))
-			return result_range(private_reserve_block(tag, source, &order));
-		order.floor = errand.request.range.floor;
-		errand.request.range = order;
-	} while (!errand_attempt(&errand));
+		request_check_timeout(&state);
+		if (!needs_worker(&state.request, REQUEST_RANGE, tag))
+			return result_range(private_reserve_block(tag, source, &ask));
+		ask.floor = state.request.range.floor;
+		state.request.range = ask;
+	} while (!request_attempt(&state));
 
-	return result_range(errand.reply.grant.range);
+	return result_range(state.reply.reservation.range);
 }

@@ -24,13 +24,13 @@ typedef struct TagText
 	int			length;
 } TagText;
 
-typedef struct HandleSlot
+typedef struct SessionTagSlot
 {
-	TagText		key;			/* points into the handle */
-	Handle	   *handle;
+	TagText		key;			/* points into the session_tag */
+	SessionTag *session_tag;
 	uint32		hash;
 	char		status;
-} HandleSlot;
+} SessionTagSlot;
 
 static inline bool
 tags_equal(TagText a, TagText b)
@@ -38,8 +38,8 @@ tags_equal(TagText a, TagText b)
 	return a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
 }
 
-#define SH_PREFIX handles
-#define SH_ELEMENT_TYPE HandleSlot
+#define SH_PREFIX session_tags
+#define SH_ELEMENT_TYPE SessionTagSlot
 #define SH_KEY_TYPE TagText
 #define SH_KEY key
 #define SH_HASH_KEY(table, key) hash_bytes((const unsigned char *) (key).data, (key).length)
@@ -51,77 +51,77 @@ tags_equal(TagText a, TagText b)
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
-static handles_hash *handles;
+static session_tags_hash *session_tags;
 static uint32 prune_threshold = MIN_PRUNE_THRESHOLD;
 
 /* Has the tag been dropped since this backend drew from it? */
 bool
-handle_tag_is_gone(const Handle *handle)
+session_tag_is_gone(const SessionTag *session_tag)
 {
-	Entry	   *entry = directory_find(handle->tag);
+	TagBuffer  *buffer = buffer_find(session_tag->tag);
 	int64		max_id;
 
-	if (entry != NULL)
+	if (buffer != NULL)
 	{
-		directory_unlock(entry);
+		buffer_unlock(buffer);
 		return false;
 	}
-	return alloc_inspect(handle->tag, &max_id) == ROW_MISSING;
+	return alloc_inspect(session_tag->tag, &max_id) == ROW_MISSING;
 }
 
 /*
- * Free the handles of tags that never existed or no longer do.  Waiting until
- * their number has doubled makes the cost for each handle constant.
+ * Free the SessionTags of tags that never existed or no longer do.  Waiting until
+ * their number has doubled makes the cost for each SessionTag constant.
  */
 static void
-prune_handles(void)
+prune_session_tags(void)
 {
-	handles_iterator iterator;
-	HandleSlot *slot;
+	session_tags_iterator iterator;
+	SessionTagSlot *slot;
 
 	settings_version++;
-	handles_start_iterate(handles, &iterator);
-	while ((slot = handles_iterate(handles, &iterator)) != NULL)
+	session_tags_start_iterate(session_tags, &iterator);
+	while ((slot = session_tags_iterate(session_tags, &iterator)) != NULL)
 	{
-		Handle	   *handle = slot->handle;
+		SessionTag *session_tag = slot->session_tag;
 
-		if (handle->last_id == NO_ID || handle_tag_is_gone(handle))
+		if (session_tag->last_id == NO_ID || session_tag_is_gone(session_tag))
 		{
-			handles_delete_item(handles, slot);
-			pfree(handle);
+			session_tags_delete_item(session_tags, slot);
+			pfree(session_tag);
 		}
 	}
-	prune_threshold = Max(handles->members * 2, MIN_PRUNE_THRESHOLD);
+	prune_threshold = Max(session_tags->members * 2, MIN_PRUNE_THRESHOLD);
 }
 
-static pg_noinline Handle *
-add_handle(const char *tag)
+static pg_noinline SessionTag *
+add_session_tag(const char *tag)
 {
 	int			length = (int) strlen(tag);
-	Handle	   *handle;
+	SessionTag *session_tag;
 	bool		found;
 
-	if (handles->members >= prune_threshold)
-		prune_handles();
+	if (session_tags->members >= prune_threshold)
+		prune_session_tags();
 
-	handle = MemoryContextAllocZero(handles->ctx, offsetof(Handle, tag) + length + 1);
-	handle->last_id = NO_ID;
-	handle->length = length;
-	memcpy(handle->tag, tag, length);
-	handles_insert(handles, (TagText) {handle->tag, length}, &found)->handle = handle;
-	return handle;
+	session_tag = MemoryContextAllocZero(session_tags->ctx, offsetof(SessionTag, tag) + length + 1);
+	session_tag->last_id = NO_ID;
+	session_tag->length = length;
+	memcpy(session_tag->tag, tag, length);
+	session_tags_insert(session_tags, (TagText) {session_tag->tag, length}, &found)->session_tag = session_tag;
+	return session_tag;
 }
 
-Handle *
-handle_for_tag(Datum tag)
+SessionTag *
+session_tag_get(Datum tag)
 {
 	const text *argument = DatumGetTextPP(tag);
-	const HandleSlot *slot;
+	const SessionTagSlot *slot;
 
-	if (unlikely(handles == NULL))
-		handles = handles_create(AllocSetContextCreate(TopMemoryContext, "leaf handles", ALLOCSET_SMALL_SIZES),
-								 16, NULL);
+	if (unlikely(session_tags == NULL))
+		session_tags = session_tags_create(AllocSetContextCreate(TopMemoryContext, "leaf session_tags", ALLOCSET_SMALL_SIZES),
+										   16, NULL);
 
-	slot = handles_lookup(handles, (TagText) {VARDATA_ANY(argument), (int) VARSIZE_ANY_EXHDR(argument)});
-	return likely(slot != NULL) ? slot->handle : add_handle(tag_from_datum(tag));
+	slot = session_tags_lookup(session_tags, (TagText) {VARDATA_ANY(argument), (int) VARSIZE_ANY_EXHDR(argument)});
+	return likely(slot != NULL) ? slot->session_tag : add_session_tag(tag_from_datum(tag));
 }

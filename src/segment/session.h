@@ -10,18 +10,18 @@
 
 #include "segment/buffer.h"
 
-typedef struct Handle
+typedef struct SessionTag
 {
-	Claim		claim;
+	SegmentCursor cursor;
 	int64		last_id;		/* NO_ID before the first draw */
-	uint64		source_id;		/* the source under which the claim was made */
+	uint64		source_id;		/* the source under which the cursor was made */
 	int			length;
 	char		tag[FLEXIBLE_ARRAY_MEMBER];
-} Handle;
+} SessionTag;
 
 /* The pointer is good for as long as settings_version stays the same. */
-extern Handle *handle_for_tag(Datum tag);
+extern SessionTag *session_tag_get(Datum tag);
 
-extern bool handle_tag_is_gone(const Handle *handle);
+extern bool session_tag_is_gone(const SessionTag *session_tag);
 
 #endif							/* LEAF_SESSION_H */

@@ -19,8 +19,8 @@
 
 PG_FUNCTION_INFO_V1(leaf_buffers);
 
-/* A copy of an entry, so that rows are built with no lock held */
-typedef struct EntryReport
+/* A copy of a buffer, so that rows are built with no lock held */
+typedef struct BufferReport
 {
 	const char *tag;
 	const char *last_error;
@@ -29,28 +29,28 @@ typedef struct EntryReport
 	IdRange		current;
 	IdRange		next;
 	Growth		growth;
-	EntryStats	stats;
-} EntryReport;
+	BufferStats stats;
+} BufferReport;
 
 static void
-collect_entry(Entry *entry, void *arg)
+collect_buffer(TagBuffer *buffer, void *arg)
 {
 	List	  **reports = arg;
-	EntryReport *report = palloc(sizeof(EntryReport));
-	const char *last_error = shmem_address(entry->stats.last_error);
+	BufferReport *report = palloc(sizeof(BufferReport));
+	const char *last_error = shmem_address(buffer->stats.last_error);
 
-	report->tag = pstrdup(shmem_address(entry->name));
+	report->tag = pstrdup(shmem_address(buffer->name));
 	report->last_error = last_error ? pstrdup(last_error) : NULL;
-	report->buffered = entry_buffered(entry, &report->next_id);
-	report->current = entry->current;
-	report->next = entry->next;
-	report->growth = entry->growth;
-	report->stats = entry->stats;
+	report->buffered = buffer_remaining(buffer, &report->next_id);
+	report->current = buffer->current;
+	report->next = buffer->next;
+	report->growth = buffer->growth;
+	report->stats = buffer->stats;
 	*reports = lappend(*reports, report);
 }
 
 static void
-emit_report(ReturnSetInfo *result, const EntryReport *report)
+emit_report(ReturnSetInfo *result, const BufferReport *report)
 {
 	bool		never_filled = report->growth.segments == 0;
 	bool		never_failed = report->last_error == NULL;
@@ -88,7 +88,7 @@ leaf_buffers(PG_FUNCTION_ARGS)
 	ListCell   *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	directory_visit(collect_entry, &reports);
+	buffer_table_visit(collect_buffer, &reports);
 	foreach(cell, reports)
 		emit_report((ReturnSetInfo *) fcinfo->resultinfo, lfirst(cell));
 	return (Datum) 0;

@@ -59,19 +59,19 @@ static void
 forget_tag(const char *tag)
 {
 	private_retire(tag);
-	directory_remove(tag);
+	buffer_table_remove(tag);
 }
 
 void
 edit_forget_all_tags(void)
 {
 	private_retire_all();
-	directory_remove_all();
+	buffer_table_remove_all();
 }
 
 /* A new row does not inherit from one whose creation was rolled back. */
 static void
-welcome_tag(const char *tag)
+reset_new_tag(const char *tag)
 {
 	int64		max_id;
 
@@ -136,12 +136,12 @@ before_update(const TriggerData *trigger, const TagRow *old)
 	if (is_restart || strcmp(old->tag, new.tag) != 0)
 	{
 		forget_tag(old->tag);
-		welcome_tag(new.tag);
+		reset_new_tag(new.tag);
 	}
 	else if (assigns_max_id || new.max_id != old->max_id || new.cache != old->cache)
 	{
 		private_discard(old->tag);
-		directory_discard(old->tag);
+		buffer_table_discard(old->tag);
 	}
 	return stamp_row(trigger->tg_newtuple, desc, new.max_id);
 }
@@ -163,7 +163,7 @@ leaf_alloc_edited(PG_FUNCTION_ARGS)
 		if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event))
 			return PointerGetDatum(before_update(trigger, &row));
 		if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
-			welcome_tag(row.tag);
+			reset_new_tag(row.tag);
 		else
 			forget_tag(row.tag);
 	}

@@ -116,7 +116,7 @@ check_table(Oid relid, Oid leaf_owner, bool deleting)
  * a deletion involves foreign keys, as no function changes a tag's name.
  */
 void
-trust_check_triggers(bool deleting)
+check_trigger_owners(bool deleting)
 {
 	List	   *tables;
 	Oid			leaf_owner;

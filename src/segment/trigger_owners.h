@@ -8,6 +8,6 @@
 #ifndef LEAF_TRIGGER_OWNERS_H
 #define LEAF_TRIGGER_OWNERS_H
 
-extern void trust_check_triggers(bool deleting);
+extern void check_trigger_owners(bool deleting);
 
 #endif							/* LEAF_TRIGGER_OWNERS_H */

@@ -90,7 +90,7 @@ repair(PrivateTag *state)
 	}
 
 	/* We may have lost the lock and taken it again, with others in between. */
-	directory_discard(state->tag);
+	buffer_table_discard(state->tag);
 	if (max_id > state->unused.start)
 		drop_unused(state);
 
@@ -191,28 +191,28 @@ enter_state(const char *tag)
 }
 
 static IdRange
-reserve(PrivateTag *state, const Source *source, RangeOrder *order)
+reserve(PrivateTag *state, const Source *source, RangeRequest *ask)
 {
-	Entry	   *entry = directory_find(state->tag);
+	TagBuffer  *buffer = buffer_find(state->tag);
 	Table		table;
-	Grant		grant;
+	Reservation reservation;
 
-	if (entry != NULL)
+	if (buffer != NULL)
 	{
 		/* Shared IDs are lower than ours, and would come out of order. */
-		if (!order->is_block)
-			entry_discard(entry);
-		order->floor = entry->floor;
-		directory_unlock(entry);
+		if (!ask->is_block)
+			buffer_discard(buffer);
+		ask->floor = buffer->floor;
+		buffer_unlock(buffer);
 	}
 
 	alloc_lock(&table, state->tag, NULL);
-	grant = alloc_reserve(&table, state->tag, order, source->stripe);
+	reservation = alloc_reserve(&table, state->tag, ask, source->stripe);
 	table_end(&table, NoLock);
 
-	state->high_water = grant.range.end;
+	state->high_water = reservation.range.end;
 	note_write(state);
-	return grant.range;
+	return reservation.range;
 }
 
 /* Draw from this transaction's own segment, if it has one with IDs left. */
@@ -237,18 +237,18 @@ void
 private_refill(const char *tag, const Source *source)
 {
 	PrivateTag *state = enter_state(tag);
-	RangeOrder	order = {0};
+	RangeRequest ask = {0};
 
-	order_segment(&order, &state->growth);
-	state->unused = reserve(state, source, &order);
+	range_request_segment(&ask, &state->growth);
+	state->unused = reserve(state, source, &ask);
 	state->source_id = source->id;
 	growth_record(&state->growth, range_count(state->unused, source->stripe), wall_clock_ms());
 }
 
 IdRange
-private_reserve_block(const char *tag, const Source *source, RangeOrder *order)
+private_reserve_block(const char *tag, const Source *source, RangeRequest *ask)
 {
-	return reserve(enter_state(tag), source, order);
+	return reserve(enter_state(tag), source, ask);
 }
 
 /* No ID left in this transaction's segment is lower; NO_ID if there is none. */

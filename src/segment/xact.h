@@ -13,7 +13,7 @@
 
 extern bool private_draw(const char *tag, const Source *source, int64 *id);
 extern void private_refill(const char *tag, const Source *source);
-extern IdRange private_reserve_block(const char *tag, const Source *source, RangeOrder *order);
+extern IdRange private_reserve_block(const char *tag, const Source *source, RangeRequest *ask);
 extern int64 private_lowest_id(const char *tag);
 extern void private_repair_all(void);
 

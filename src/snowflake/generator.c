@@ -29,13 +29,13 @@
 PG_FUNCTION_INFO_V1(snowflake_next_id);
 PG_FUNCTION_INFO_V1(snowflake_reset_clock);
 
-/* This backend's copy of its permit, and the versions for which it holds */
-static Permit permit;
-static uint64 permit_settings_version;
-static uint64 permit_version;
+/* This backend's copy of its bounds, and the versions for which they hold */
+static TimeBounds bounds;
+static uint64 bounds_settings_version;
+static uint64 bounds_version;
 
 static pg_noinline void
-drop_permit(void)
+drop_bounds(void)
 {
 	settings_worker_id_is_usable(ERROR);
 
@@ -43,25 +43,25 @@ drop_permit(void)
 	if (shmem_attach())
 		sweep_dropped_databases();
 
-	permit = (Permit) {0};
-	permit_settings_version = settings_version;
-	permit_version = pg_atomic_read_u64(&leaf_shared->permit_version);
+	bounds = (TimeBounds) {0};
+	bounds_settings_version = settings_version;
+	bounds_version = pg_atomic_read_u64(&leaf_shared->bounds_version);
 }
 
 static inline bool
-permit_is_revoked(void)
+bounds_are_revoked(void)
 {
-	return permit_settings_version != settings_version ||
-		permit_version != pg_atomic_read_u64(&leaf_shared->permit_version);
+	return bounds_settings_version != settings_version ||
+		bounds_version != pg_atomic_read_u64(&leaf_shared->bounds_version);
 }
 
-/* Get a permit for "ms"; false if permission begins later. */
+/* Get bounds for "ms"; false if permission begins later. */
 static pg_noinline bool
-renew_permit(const Layout *layout, int64 ms)
+renew_bounds(const Layout *layout, int64 ms)
 {
 	bool		leased = settings_worker_id_is_leased();
 	int32		lowest_id = leased ? 1 : Max(leaf_worker_id, 0);
-	Permit		renewed;
+	TimeBounds	renewed;
 	int64		remaining;
 
 	if (lowest_id > layout_max_worker(layout))
@@ -74,17 +74,17 @@ renew_permit(const Layout *layout, int64 ms)
 				errhint("Change leaf.worker_id, or use a layout with more worker bits."));
 
 	if (leased)
-		renewed = lease_permit(ms, layout_max_worker(layout));
+		renewed = lease_bounds(ms, layout_max_worker(layout));
 	else
 	{
-		renewed = horizon_permit(ms);
+		renewed = horizon_bounds(ms);
 		renewed.worker_id = lowest_id;
 	}
 
-	while ((remaining = Min(renewed.from_ms - wall_clock_ms(), renewed.patience - steady_clock_ms())) > 0)
+	while ((remaining = Min(renewed.from_ms - wall_clock_ms(), renewed.wait_deadline - steady_clock_ms())) > 0)
 		sleep_on_latch(remaining, LEAF_WAIT_CLOCK);
-	permit = renewed;
-	return permit.from_ms <= ms && ms < permit.until_ms;
+	bounds = renewed;
+	return bounds.from_ms <= ms && ms < bounds.until_ms;
 }
 
 /* Read the clock, and count it if it has stepped back since any draw did. */
@@ -113,31 +113,31 @@ report_outside_layout(const Layout *layout, int64 ms)
 			errdetail("Its time field ran out at %s.", timestamptz_to_str(timestamp_from_ms(layout_end_ms(layout)))));
 }
 
-/* Sleep or fail, as a verdict other than TICK_ISSUE demands. */
+/* Sleep or fail, as a result other than TICK_ISSUE demands. */
 static pg_noinline void
-obey_verdict(TickVerdict verdict, int64 behind_ms)
+wait_or_fail(TickResult result, int64 behind_ms)
 {
-	if (verdict == TICK_TOO_FAR_BEHIND)
+	if (result == TICK_TOO_FAR_BEHIND)
 		ereport(ERROR,
 				errcode(ERRCODE_SYSTEM_ERROR),
 				errmsg("clock is %.3f s behind the last snowflake ID", (double) behind_ms / 1000),
 				errdetail("leaf.max_clock_rollback allows %.3f s.", leaf_max_clock_rollback / 1000.0),
 				errhint("Correct the clock. If it is right now and was ahead before, a superuser can call snowflake_reset_clock() in this database."));
 
-	if (verdict == TICK_BEHIND)
+	if (result == TICK_BEHIND)
 		sleep_on_latch(Min(behind_ms, MAX_SLEEP_MS), LEAF_WAIT_CLOCK);
 	else
 		sleep_until_next_millisecond();
 }
 
 static inline bool
-permit_covers(const Layout *layout, int64 ms)
+bounds_cover(const Layout *layout, int64 ms)
 {
-	return ms < permit.renew_ms && permit.worker_id <= layout_max_worker(layout);
+	return ms < bounds.renew_ms && bounds.worker_id <= layout_max_worker(layout);
 }
 
 /*
- * After renewing the permit we go on with the time that it was renewed for.  A
+ * After renewing the bounds we go on with the time that it was renewed for.  A
  * fresh reading could be past it again, for ever if the disk is slow enough.
  */
 static inline Tick
@@ -156,23 +156,23 @@ draw_tick(const Layout *layout)
 	{
 		uint64		last = pg_atomic_read_u64(shared_tick);
 		int64		now = observe_clock();
-		TickVerdict verdict;
+		TickResult	result;
 		Tick		next;
 
-		rules.from_ms = permit.from_ms;
-		verdict = tick_next(&rules, last, now, last == waited_on && now > waited_at, &next);
+		rules.from_ms = bounds.from_ms;
+		result = tick_next(&rules, last, now, last == waited_on && now > waited_at, &next);
 
-		if (unlikely(verdict != TICK_ISSUE))
+		if (unlikely(result != TICK_ISSUE))
 		{
 			waited_on = last;
 			waited_at = now;
-			obey_verdict(verdict, tick_behind_ms(&rules, last, now));
-			if (permit_is_revoked())
-				drop_permit();
+			wait_or_fail(result, tick_behind_ms(&rules, last, now));
+			if (bounds_are_revoked())
+				drop_bounds();
 		}
 		else if (unlikely(tick_ms(next) < layout->epoch_ms || tick_ms(next) >= layout_end_ms(layout)))
 			report_outside_layout(layout, tick_ms(next));
-		else if ((likely(permit_covers(layout, tick_ms(next))) || renew_permit(layout, tick_ms(next))) &&
+		else if ((likely(bounds_cover(layout, tick_ms(next))) || renew_bounds(layout, tick_ms(next))) &&
 				 likely(pg_atomic_compare_exchange_u64(shared_tick, &last, next)))
 			return next;
 	}
@@ -194,13 +194,13 @@ snowflake_next_id(PG_FUNCTION_ARGS)
 	}
 
 	settings_notice_promotion();
-	if (unlikely(permit_is_revoked()))
-		drop_permit();
+	if (unlikely(bounds_are_revoked()))
+		drop_bounds();
 	if (unlikely(XactReadOnly) && !settings_have_allocator())
 		PreventCommandIfReadOnly("snowflake_next_id()");
 
 	tick = draw_tick(layout);
-	PG_RETURN_INT64(layout_pack(layout, tick_ms(tick), permit.worker_id, tick_sequence(tick)));
+	PG_RETURN_INT64(layout_pack(layout, tick_ms(tick), bounds.worker_id, tick_sequence(tick)));
 }
 
 /* Only a tick that is ahead moves, so a needless reset repeats nothing. */
@@ -232,11 +232,11 @@ snowflake_reset_clock(PG_FUNCTION_ARGS)
 	for (size_t i = 0; i < lengthof(leaf_shared->ticks); i++)
 		reset_tick(&leaf_shared->ticks[i]);
 	pg_atomic_fetch_add_u64(&leaf_shared->clock_resets, 1);
-	pg_atomic_fetch_add_u64(&leaf_shared->permit_version, 1);
+	pg_atomic_fetch_add_u64(&leaf_shared->bounds_version, 1);
 
 	lease_reset();
 	if (!RecoveryInProgress())
 		horizon_reset();
-	pg_atomic_fetch_add_u64(&leaf_shared->permit_version, 1);
+	pg_atomic_fetch_add_u64(&leaf_shared->bounds_version, 1);
 	PG_RETURN_VOID();
 }

@@ -65,12 +65,12 @@ horizon_read(void)
 
 /* Make "ms" and the lead after it permitted, on disk and then in "horizon". */
 static void
-store(Permit *horizon, int64 ms)
+store(TimeBounds *horizon, int64 ms)
 {
-	call_sequence_function(setval_oid, ms + PERMIT_LEAD_MS);
+	call_sequence_function(setval_oid, ms + HORIZON_LEAD_MS);
 	XLogFlush(XactLastRecEnd);
 
-	horizon->until_ms = ms + PERMIT_LEAD_MS;
+	horizon->until_ms = ms + HORIZON_LEAD_MS;
 	horizon->renew_ms = horizon->until_ms - RAISE_EARLY_MS;
 }
 
@@ -97,7 +97,7 @@ lock_horizon(const LOCKTAG *tag, bool wait)
 
 /* Copy the shared horizon; false if the clock was reset since it was set. */
 static bool
-fetch(Permit *horizon, uint64 resets)
+fetch(TimeBounds *horizon, uint64 resets)
 {
 	bool		current;
 
@@ -109,7 +109,7 @@ fetch(Permit *horizon, uint64 resets)
 }
 
 static void
-publish(const Permit *horizon, uint64 resets)
+publish(const TimeBounds *horizon, uint64 resets)
 {
 	LWLockAcquire(&leaf_database->lock, LW_EXCLUSIVE);
 	leaf_database->horizon = *horizon;
@@ -126,25 +126,25 @@ publish(const Permit *horizon, uint64 resets)
  * Otherwise the horizon moves to follow "ms": back only after a reset.
  */
 static void
-advance(Permit *horizon, int64 ms)
+advance(TimeBounds *horizon, int64 ms)
 {
 	int64		stored = horizon_read();
 
 	if (stored > horizon->until_ms)
 	{
-		permit_start_at(horizon, stored);
+		bounds_start_at(horizon, stored);
 		horizon->renew_ms = horizon->until_ms = stored;
 	}
 	else if (ms >= horizon->from_ms)
 		store(horizon, ms);
 }
 
-/* A permit that covers "ms", unless it begins later. */
-Permit
-horizon_permit(int64 ms)
+/* Bounds that cover "ms", unless they begin later. */
+TimeBounds
+horizon_bounds(int64 ms)
 {
 	uint64		resets = pg_atomic_read_u64(&leaf_shared->clock_resets);
-	Permit		horizon;
+	TimeBounds	horizon;
 	bool		current = fetch(&horizon, resets);
 	LOCKTAG		tag;
 
@@ -172,7 +172,7 @@ horizon_reset(void)
 {
 	LOCKTAG		tag = horizon_lock_tag();
 	uint64		resets = pg_atomic_read_u64(&leaf_shared->clock_resets);
-	Permit		horizon;
+	TimeBounds	horizon;
 	int64		stored;
 	int64		now;
 
@@ -180,9 +180,9 @@ horizon_reset(void)
 	fetch(&horizon, resets);
 	stored = horizon_read();
 	now = wall_clock_ms();
-	if (Max(stored, horizon.until_ms) > now + PERMIT_LEAD_MS)
+	if (Max(stored, horizon.until_ms) > now + HORIZON_LEAD_MS)
 	{
-		horizon = (Permit) {.from_ms = now};
+		horizon = (TimeBounds) {.from_ms = now};
 		store(&horizon, now);
 		publish(&horizon, resets);
 	}
@@ -193,10 +193,10 @@ horizon_reset(void)
 static void
 forget(void)
 {
-	const Permit none = {0};
+	const TimeBounds none = {0};
 
 	publish(&none, 0);
-	pg_atomic_fetch_add_u64(&leaf_shared->permit_version, 1);
+	pg_atomic_fetch_add_u64(&leaf_shared->bounds_version, 1);
 }
 
 static void

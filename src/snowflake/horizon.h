@@ -10,7 +10,7 @@
 
 #include "runtime/shmem.h"
 
-extern Permit horizon_permit(int64 ms);
+extern TimeBounds horizon_bounds(int64 ms);
 extern int64 horizon_read(void);
 extern void horizon_reset(void);
 extern void horizon_replace(void);

@@ -38,21 +38,21 @@ static void
 prepare_request(Request *request, int64 ms, int32 highest_id)
 {
 	request_prepare(request, REQUEST_LEASE, node_name());
-	request->lease = (LeaseOrder) {
+	request->lease = (LeaseRequest) {
 		.highest_id = highest_id,
 		.node_id = leaf_worker_id,
 		.needed_ms = ms,
-		.tolerance_ms = Max(leaf_max_clock_rollback, PERMIT_LEAD_MS),
+		.tolerance_ms = Max(leaf_max_clock_rollback, HORIZON_LEAD_MS),
 	};
 }
 
 static bool
-fetch_from(uint64 allocator_id, Permit *permit)
+fetch_from(uint64 allocator_id, TimeBounds *bounds)
 {
 	bool		found;
 
 	LWLockAcquire(&leaf_database->lock, LW_SHARED);
-	*permit = leaf_database->lease;
+	*bounds = leaf_database->lease;
 	found = leaf_database->lease_allocator_id == allocator_id;
 	LWLockRelease(&leaf_database->lock);
 	return found;
@@ -60,61 +60,61 @@ fetch_from(uint64 allocator_id, Permit *permit)
 
 /* Copy the lease; false if this connection's allocator has granted none. */
 bool
-lease_fetch(Permit *permit)
+lease_fetch(TimeBounds *bounds)
 {
-	return fetch_from(settings_source()->allocator_id, permit);
+	return fetch_from(settings_source()->allocator_id, bounds);
 }
 
 static bool
-covers(const Permit *permit, int64 ms, int32 highest_id)
+covers(const TimeBounds *bounds, int64 ms, int32 highest_id)
 {
-	return ms < permit->until_ms && permit->worker_id <= highest_id;
+	return ms < bounds->until_ms && bounds->worker_id <= highest_id;
 }
 
 /* Ask for renewal, unless another backend has just done so. */
 static void
-renew_in_background(Permit *permit, int64 ms)
+renew_in_background(TimeBounds *bounds, int64 ms)
 {
-	int64		retry_ms = Max((permit->until_ms - ms) / 8, MIN_RETRY_MS);
+	int64		retry_ms = Max((bounds->until_ms - ms) / 8, MIN_RETRY_MS);
 	Request		request;
 	bool		first;
 
-	permit->renew_ms = Min(ms + retry_ms, permit->until_ms);
+	bounds->renew_ms = Min(ms + retry_ms, bounds->until_ms);
 
 	LWLockAcquire(&leaf_database->lock, LW_EXCLUSIVE);
-	first = leaf_database->lease.until_ms == permit->until_ms && leaf_database->lease.renew_ms <= ms;
+	first = leaf_database->lease.until_ms == bounds->until_ms && leaf_database->lease.renew_ms <= ms;
 	if (first)
-		leaf_database->lease.renew_ms = permit->renew_ms;
+		leaf_database->lease.renew_ms = bounds->renew_ms;
 	LWLockRelease(&leaf_database->lock);
 
 	if (first)
 	{
 		prepare_request(&request, ms, MAX_LEASED_ID);
-		request_in_background(&request, permit->until_ms);
+		request_in_background(&request, bounds->until_ms);
 	}
 }
 
-/* A permit that covers "ms", unless it begins later. */
-Permit
-lease_permit(int64 ms, int32 highest_id)
+/* Bounds that cover "ms", unless they begin later. */
+TimeBounds
+lease_bounds(int64 ms, int32 highest_id)
 {
-	Permit		permit;
-	Errand		errand;
+	TimeBounds	bounds;
+	RequestState state;
 
-	errand_begin(&errand, leaf_refill_timeout);
-	while (!lease_fetch(&permit) || !covers(&permit, ms, highest_id))
+	request_begin(&state, leaf_refill_timeout);
+	while (!lease_fetch(&bounds) || !covers(&bounds, ms, highest_id))
 	{
-		errand_check_expiry(&errand);
-		prepare_request(&errand.request, ms, highest_id);
+		request_check_timeout(&state);
+		prepare_request(&state.request, ms, highest_id);
 
 		/* If the clock has come back meanwhile, "ms" will never be covered. */
-		if (errand_attempt(&errand))
-			ms = Min(ms, wall_clock_ms() + errand.request.lease.tolerance_ms);
+		if (request_attempt(&state))
+			ms = Min(ms, wall_clock_ms() + state.request.lease.tolerance_ms);
 	}
 
-	if (ms >= permit.renew_ms)
-		renew_in_background(&permit, ms);
-	return permit;
+	if (ms >= bounds.renew_ms)
+		renew_in_background(&bounds, ms);
+	return bounds;
 }
 
 /* Give up a lease that began while the clock was wrongly ahead. */
@@ -122,7 +122,7 @@ void
 lease_reset(void)
 {
 	LWLockAcquire(&leaf_database->lock, LW_EXCLUSIVE);
-	if (leaf_database->lease.from_ms > wall_clock_ms() + PERMIT_LEAD_MS)
+	if (leaf_database->lease.from_ms > wall_clock_ms() + HORIZON_LEAD_MS)
 	{
 		leaf_database->lease_allocator_id = 0;
 		leaf_database->lease_token = 0;
@@ -134,51 +134,51 @@ lease_reset(void)
 bool
 lease_suffices(const Request *request)
 {
-	Permit		permit;
-	bool		found = fetch_from(request->source.allocator_id, &permit);
+	TimeBounds	bounds;
+	bool		found = fetch_from(request->source.allocator_id, &bounds);
 
 	if (request->in_background)
-		return !found || (uint64) permit.until_ms != request->premise;
-	return found && covers(&permit, request->lease.needed_ms, request->lease.highest_id);
+		return !found || (uint64) bounds.until_ms != request->expected_version;
+	return found && covers(&bounds, request->lease.needed_ms, request->lease.highest_id);
 }
 
 /*
- * Add what the worker knows to a backend's order.  The node picks the token,
+ * Add what the worker knows to a backend's request.  The node picks the token,
  * so that asking again after a lost reply finds the same lease instead of
  * using up another ID.
  */
-LeaseOrder
-lease_complete_order(const Request *request)
+LeaseRequest
+lease_complete_request(const Request *request)
 {
-	LeaseOrder	order = request->lease;
+	LeaseRequest ask = request->lease;
 
-	if (!pg_strong_random(&order.token, sizeof(order.token)))
+	if (!pg_strong_random(&ask.token, sizeof(ask.token)))
 		elog(ERROR, "could not generate a random lease token");
 
 	LWLockAcquire(&leaf_database->lock, LW_EXCLUSIVE);
 	if (leaf_database->lease_token == 0)
-		leaf_database->lease_token = order.token;
-	order.token = leaf_database->lease_token;
+		leaf_database->lease_token = ask.token;
+	ask.token = leaf_database->lease_token;
 	LWLockRelease(&leaf_database->lock);
 
-	order.needed_ms = Min(order.needed_ms, wall_clock_ms() + order.tolerance_ms);
-	order.duration_ms = leaf_worker_lease * 1000;
-	return order;
+	ask.needed_ms = Min(ask.needed_ms, wall_clock_ms() + ask.tolerance_ms);
+	ask.duration_ms = leaf_worker_lease * 1000;
+	return ask;
 }
 
 /* Put a durable lease to use.  Backends' copies of the old one stay valid. */
 void
 lease_install(const Request *request, const Lease *lease)
 {
-	Permit	   *permit = &leaf_database->lease;
+	TimeBounds *bounds = &leaf_database->lease;
 	int64		now_ms = Max(wall_clock_ms(), request->lease.needed_ms);
 
 	LWLockAcquire(&leaf_database->lock, LW_EXCLUSIVE);
-	if (permit->from_ms != lease->from_ms)
-		permit_start_at(permit, lease->from_ms);
-	permit->worker_id = lease->worker_id;
-	permit->until_ms = lease->until_ms;
-	permit->renew_ms = Min(now_ms + (lease->until_ms - now_ms) / 3, lease->until_ms);
+	if (bounds->from_ms != lease->from_ms)
+		bounds_start_at(bounds, lease->from_ms);
+	bounds->worker_id = lease->worker_id;
+	bounds->until_ms = lease->until_ms;
+	bounds->renew_ms = Min(now_ms + (lease->until_ms - now_ms) / 3, lease->until_ms);
 	leaf_database->lease_allocator_id = request->source.allocator_id;
 	LWLockRelease(&leaf_database->lock);
 }

@@ -11,13 +11,13 @@
 #include "request/queue.h"
 
 /* For backends */
-extern Permit lease_permit(int64 ms, int32 highest_id);
-extern bool lease_fetch(Permit *permit);
+extern TimeBounds lease_bounds(int64 ms, int32 highest_id);
+extern bool lease_fetch(TimeBounds *bounds);
 extern void lease_reset(void);
 
 /* For the worker */
 extern bool lease_suffices(const Request *request);
-extern LeaseOrder lease_complete_order(const Request *request);
+extern LeaseRequest lease_complete_request(const Request *request);
 extern void lease_install(const Request *request, const Lease *lease);
 
 #endif							/* LEAF_LEASE_H */

@@ -37,26 +37,26 @@ latest_tick_ms(void)
 }
 
 static Datum
-describe_state(FunctionCallInfo fcinfo, const char *source, const Permit *permit, int64 horizon_ms)
+describe_state(FunctionCallInfo fcinfo, const char *source, const TimeBounds *bounds, int64 horizon_ms)
 {
 	int64		latest_ms = latest_tick_ms();
 
-	/* Before the first draw of this run, only the permit tells of past IDs. */
-	int64		behind_ms = Max(latest_ms, permit->from_ms - PERMIT_LEAD_MS) - wall_clock_ms();
+	/* Before the first draw of this run, only the bounds tell of past IDs. */
+	int64		behind_ms = Max(latest_ms, bounds->from_ms - HORIZON_LEAD_MS) - wall_clock_ms();
 	Datum		values[STATE_COLUMNS] = {
-		Int32GetDatum(permit->worker_id),
+		Int32GetDatum(bounds->worker_id),
 		CStringGetTextDatum(source),
 		TimestampTzGetDatum(timestamp_from_ms(latest_ms)),
 		TimestampTzGetDatum(timestamp_from_ms(horizon_ms)),
-		TimestampTzGetDatum(timestamp_from_ms(permit->until_ms)),
+		TimestampTzGetDatum(timestamp_from_ms(bounds->until_ms)),
 		result_interval(Max(behind_ms, 0) * 1000),
 		Int64GetDatum((int64) pg_atomic_read_u64(&leaf_shared->clock_steps)),
 	};
 	bool		nulls[STATE_COLUMNS] = {
-		[0] = permit->worker_id == NO_WORKER_ID,
+		[0] = bounds->worker_id == NO_WORKER_ID,
 		[2] = latest_ms == 0,
 		[3] = horizon_ms == 0,
-		[4] = permit->until_ms == 0,
+		[4] = bounds->until_ms == 0,
 	};
 
 	return result_row(fcinfo, values, nulls);
@@ -67,16 +67,16 @@ snowflake_state(PG_FUNCTION_ARGS)
 {
 	bool		usable = settings_worker_id_is_usable(DEBUG1);
 	int64		horizon_ms = horizon_read();
-	Permit		permit;
+	TimeBounds	bounds;
 
 	shmem_attach();
 	if (settings_worker_id_is_leased())
 	{
-		if (!usable || !lease_fetch(&permit))
-			permit = (Permit) {.worker_id = NO_WORKER_ID};
-		return describe_state(fcinfo, "allocator", &permit, horizon_ms);
+		if (!usable || !lease_fetch(&bounds))
+			bounds = (TimeBounds) {.worker_id = NO_WORKER_ID};
+		return describe_state(fcinfo, "allocator", &bounds, horizon_ms);
 	}
 
-	permit = (Permit) {.worker_id = usable ? Max(leaf_worker_id, 0) : NO_WORKER_ID, .from_ms = horizon_ms};
-	return describe_state(fcinfo, leaf_worker_id == NO_WORKER_ID ? "default" : "setting", &permit, horizon_ms);
+	bounds = (TimeBounds) {.worker_id = usable ? Max(leaf_worker_id, 0) : NO_WORKER_ID, .from_ms = horizon_ms};
+	return describe_state(fcinfo, leaf_worker_id == NO_WORKER_ID ? "default" : "setting", &bounds, horizon_ms);
 }

@@ -32,7 +32,7 @@ sweep_dropped_databases(void)
 	{
 		LeafDatabase *database = shmem_address(pointer);
 
-		directory_destroy(database->tags);
+		buffer_table_destroy(database->tags);
 		queue_destroy(database);
 		dsa_free(leaf_area, pointer);
 	}

@@ -114,7 +114,7 @@ capture_error(Reply *reply, MemoryContext context)
 	reply_set_text(reply->hint, error->hint);
 }
 
-/* Serve the first request in line; false if there is none. */
+/* Serve the first queued request; false if there is none. */
 static bool
 serve_next(MemoryContext context)
 {
@@ -147,7 +147,7 @@ serve_next(MemoryContext context)
 }
 
 static void
-tidy_up(void)
+clean_up(void)
 {
 	static int64 due_at;
 
@@ -171,7 +171,7 @@ leaf_worker_main(Datum database)
 	int64		served_at;
 
 	start_up(DatumGetObjectId(database));
-	if (!launch_take_office())
+	if (!worker_attach())
 		return;
 	started_at = served_at = steady_clock_ms();
 
@@ -187,16 +187,16 @@ leaf_worker_main(Datum database)
 		if (serve_next(context))
 		{
 			served_at = steady_clock_ms();
-			if (served_at - started_at >= TIME_SLICE_MS && launch_slot_is_wanted() &&
-				launch_leave_office(true))
+			if (served_at - started_at >= TIME_SLICE_MS && worker_slot_is_wanted() &&
+				worker_detach(true))
 				return;
 			continue;
 		}
 
-		tidy_up();
-		if (steady_clock_ms() - served_at < LINGER_MS && !launch_slot_is_wanted())
+		clean_up();
+		if (steady_clock_ms() - served_at < LINGER_MS && !worker_slot_is_wanted())
 			sleep_on_latch(served_at + LINGER_MS - steady_clock_ms(), LEAF_WAIT_IDLE);
-		else if (launch_leave_office(false))
+		else if (worker_detach(false))
 			return;
 	}
 }

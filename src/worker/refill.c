@@ -24,8 +24,8 @@
 /* A reservation in flight */
 typedef struct Refill
 {
-	RangeOrder	order;
-	Entry	   *entry;
+	RangeRequest ask;
+	TagBuffer  *buffer;
 	uint64		generation;		/* an edit since then makes it worthless */
 } Refill;
 
@@ -45,18 +45,18 @@ commit_durably(void)
 static void
 begin_refill(Refill *refill, const Request *request, int64 start)
 {
-	Entry	   *entry = directory_enter(request->name);
+	TagBuffer  *buffer = buffer_enter(request->name);
 
-	refill->entry = entry;
-	refill->generation = pg_atomic_read_u64(&entry->generation);
-	refill->order = request->range;
-	refill->order.floor = Max(request->range.floor, entry->floor);
+	refill->buffer = buffer;
+	refill->generation = pg_atomic_read_u64(&buffer->generation);
+	refill->ask = request->range;
+	refill->ask.floor = Max(request->range.floor, buffer->floor);
 	if (request->kind == REQUEST_SEGMENT)
 	{
-		order_segment(&refill->order, &entry->growth);
-		entry->lowest_pending = start;
+		range_request_segment(&refill->ask, &buffer->growth);
+		buffer->lowest_pending = start;
 	}
-	directory_unlock(entry);
+	buffer_unlock(buffer);
 }
 
 /*
@@ -76,7 +76,7 @@ reserve_here(Refill *refill, const Request *request, Reply *reply)
 		return false;
 	}
 	begin_refill(refill, request, DatumGetInt64(row_get(table.row, Anum_leaf_alloc_max_id)));
-	reply->grant = alloc_reserve(&table, request->name, &refill->order, request->source.stripe);
+	reply->reservation = alloc_reserve(&table, request->name, &refill->ask, request->source.stripe);
 	table_end(&table, NoLock);
 	commit_durably();
 	return true;
@@ -89,65 +89,65 @@ reserve(Refill *refill, const Request *request, Reply *reply)
 		return reserve_here(refill, request, reply);
 
 	begin_refill(refill, request, NO_ID);
-	reply->grant = allocator_reserve(request->name, &refill->order);
+	reply->reservation = allocator_reserve(request->name, &refill->ask);
 	return true;
 }
 
-/* Lock the entry and raise its floor, unless the tag has been edited. */
+/* Lock the buffer and raise its floor, unless the tag has been edited. */
 static bool
-finish_refill(const Refill *refill, const Grant *grant)
+finish_refill(const Refill *refill, const Reservation *reservation)
 {
-	Entry	   *entry = refill->entry;
+	TagBuffer  *buffer = refill->buffer;
 
-	LWLockAcquire(&entry->lock, LW_EXCLUSIVE);
-	if (pg_atomic_read_u64(&entry->generation) != refill->generation)
+	LWLockAcquire(&buffer->lock, LW_EXCLUSIVE);
+	if (pg_atomic_read_u64(&buffer->generation) != refill->generation)
 	{
-		directory_unlock(entry);
+		buffer_unlock(buffer);
 		return false;
 	}
-	entry->floor = Max(entry->floor, grant->range.end);
+	buffer->floor = Max(buffer->floor, reservation->range.end);
 	return true;
 }
 
-/* Make a claim in the waiter's name, and unlock the entry. */
+/* Make a cursor in the waiter's name, and unlock the buffer. */
 static bool
-claim_for_waiter(Entry *entry, const Request *request, Reply *reply)
+position_waiter(TagBuffer *buffer, const Request *request, Reply *reply)
 {
 	Prefetch	prefetch = PREFETCH_NOT_DUE;
-	bool		claimed = entry_claim(entry, &request->source, NO_TICKET, &reply->claim, &prefetch);
+	bool		positioned = buffer_position_cursor(buffer, &request->source, NO_POSITION, &reply->cursor, &prefetch);
 
-	reply->claimed_entry = entry->self;
-	directory_unlock(entry);
+	reply->cursor_buffer = buffer->self;
+	buffer_unlock(buffer);
 
 	if (prefetch == PREFETCH_ASK)
 	{
 		Request		follow_up = *request;
 
 		follow_up.in_background = true;
-		follow_up.premise = reply->claim.generation;
+		follow_up.expected_version = reply->cursor.generation;
 		queue_submit(&follow_up);
 	}
-	return claimed;
+	return positioned;
 }
 
 /* Serve a segment request from what is buffered, if that will do. */
 static bool
 buffers_suffice(const Request *request, Reply *reply)
 {
-	Entry	   *entry = directory_find(request->name);
+	TagBuffer  *buffer = buffer_find(request->name);
 	bool		suffice;
 
-	if (entry == NULL)
+	if (buffer == NULL)
 		return request->in_background;
 	if (!request->in_background)
-		return claim_for_waiter(entry, request, reply);
+		return position_waiter(buffer, request, reply);
 
-	suffice = pg_atomic_read_u64(&entry->generation) != request->premise || !entry_needs_next(entry);
-	directory_unlock(entry);
+	suffice = pg_atomic_read_u64(&buffer->generation) != request->expected_version || !buffer_needs_next(buffer);
+	buffer_unlock(buffer);
 	return suffice;
 }
 
-/* The waiter claims under the lock that publishes, so nobody can cut in. */
+/* The waiter cursors under the lock that publishes, so nobody can cut in. */
 static void
 serve_segment(const Request *request, Reply *reply)
 {
@@ -155,17 +155,17 @@ serve_segment(const Request *request, Reply *reply)
 
 	if (!reserve(&refill, request, reply))
 		return;
-	if (!finish_refill(&refill, &reply->grant))
+	if (!finish_refill(&refill, &reply->reservation))
 	{
 		reply->outcome = OUTCOME_AGAIN;
 		return;
 	}
 
-	entry_publish(refill.entry, &request->source, &reply->grant);
+	buffer_publish(refill.buffer, &request->source, &reply->reservation);
 	if (request->in_background)
-		directory_unlock(refill.entry);
+		buffer_unlock(refill.buffer);
 	else
-		claim_for_waiter(refill.entry, request, reply);
+		position_waiter(refill.buffer, request, reply);
 }
 
 /* An edit does not void a block: it was reserved before, for one caller. */
@@ -174,15 +174,15 @@ serve_range(const Request *request, Reply *reply)
 {
 	Refill		refill;
 
-	if (reserve(&refill, request, reply) && finish_refill(&refill, &reply->grant))
-		directory_unlock(refill.entry);
+	if (reserve(&refill, request, reply) && finish_refill(&refill, &reply->reservation))
+		buffer_unlock(refill.buffer);
 }
 
 static bool
-lease_here(const char *node, const LeaseOrder *order, Reply *reply)
+lease_here(const char *node, const LeaseRequest *ask, Reply *reply)
 {
 	StartTransactionCommand();
-	if (!lease_table_grant(node, order, &reply->lease, &reply->blocker))
+	if (!grant_lease(node, ask, &reply->lease, &reply->blocker))
 	{
 		AbortCurrentTransaction();
 		reply->outcome = OUTCOME_BLOCKED;
@@ -195,11 +195,11 @@ lease_here(const char *node, const LeaseOrder *order, Reply *reply)
 static void
 serve_lease(const Request *request, Reply *reply)
 {
-	LeaseOrder	order = lease_complete_order(request);
+	LeaseRequest ask = lease_complete_request(request);
 
 	if (request->allocator != NULL)
-		reply->lease = allocator_lease(request->name, &order);
-	else if (!lease_here(request->name, &order, reply))
+		reply->lease = allocator_lease(request->name, &ask);
+	else if (!lease_here(request->name, &ask, reply))
 		return;
 	lease_install(request, &reply->lease);
 }
@@ -251,7 +251,7 @@ serve_request(const Request *request, Reply *reply)
 }
 
 /*
- * Record how a request ended, however it did.  A missing tag leaves no entry
+ * Record how a request ended, however it did.  A missing tag leaves no buffer
  * behind, except on a node that has had IDs of it: should the allocator get
  * the tag back, the floor is all that prevents a repeat.
  */
@@ -260,25 +260,25 @@ serve_conclude(const Request *request, const Reply *reply)
 {
 	bool		failed = reply->outcome == OUTCOME_FAILED;
 	bool		forget;
-	Entry	   *entry;
+	TagBuffer  *buffer;
 
 	if (failed && request->in_background)
 		ereport(LOG, errmsg("leaf worker could not prepare for \"%s\": %s", request->name, reply->message));
 
 	if (request->kind != REQUEST_SEGMENT && request->kind != REQUEST_RANGE)
 		return;
-	if ((entry = directory_find(request->name)) == NULL)
+	if ((buffer = buffer_find(request->name)) == NULL)
 		return;
 
 	forget = failed && reply->sqlerrcode == ERRCODE_UNDEFINED_OBJECT &&
-		(request->allocator == NULL || entry->floor == 0);
-	entry->lowest_pending = NO_ID;
+		(request->allocator == NULL || buffer->floor == 0);
+	buffer->lowest_pending = NO_ID;
 	if (request->in_background)
-		entry->prefetching = false;
+		buffer->prefetching = false;
 	if (failed && request->kind == REQUEST_SEGMENT)
-		entry_note_error(entry, reply->message);
-	directory_unlock(entry);
+		buffer_note_error(buffer, reply->message);
+	buffer_unlock(buffer);
 
 	if (forget)
-		directory_remove(request->name);
+		buffer_table_remove(request->name);
 }

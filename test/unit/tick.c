@@ -66,17 +66,17 @@ used_ms(const Case *c)
 	return tick_ms(c->last) >= c->rules.from_ms ? tick_ms(c->last) : c->rules.from_ms - 1;
 }
 
-static TickVerdict
+static TickResult
 attempt(Case *c)
 {
 	bool		waited = c->full_since != 0 && c->now_ms > c->full_since;
 	Tick		next;
-	TickVerdict verdict = tick_next(&c->rules, c->last, c->now_ms, waited, &next);
+	TickResult	result = tick_next(&c->rules, c->last, c->now_ms, waited, &next);
 
-	if (verdict == TICK_ISSUE)
+	if (result == TICK_ISSUE)
 		c->last = next;
-	c->full_since = verdict == TICK_FULL ? c->now_ms : 0;
-	return verdict;
+	c->full_since = result == TICK_FULL ? c->now_ms : 0;
+	return result;
 }
 
 /* Draw all that this reading of the clock allows, and return how many. */
@@ -96,15 +96,15 @@ verdict_follows_the_policy(void)
 	Case		c = random_case();
 	Case		after = c;
 	int64_t		behind_ms = used_ms(&c) - c.now_ms;
-	TickVerdict verdict = attempt(&after);
+	TickResult	result = attempt(&after);
 
 	CHECK(tick_behind_ms(&c.rules, c.last, c.now_ms) == behind_ms, CASE_FORMAT, CASE_ARGS(c));
 	if (behind_ms > c.rules.max_behind_ms)
-		CHECK(verdict == TICK_TOO_FAR_BEHIND, CASE_FORMAT, CASE_ARGS(c));
+		CHECK(result == TICK_TOO_FAR_BEHIND, CASE_FORMAT, CASE_ARGS(c));
 	else if (behind_ms > 0 && c.rules.wait_if_behind)
-		CHECK(verdict == TICK_BEHIND, CASE_FORMAT, CASE_ARGS(c));
+		CHECK(result == TICK_BEHIND, CASE_FORMAT, CASE_ARGS(c));
 	else
-		CHECK(verdict == TICK_ISSUE || verdict == TICK_FULL, CASE_FORMAT, CASE_ARGS(c));
+		CHECK(result == TICK_ISSUE || result == TICK_FULL, CASE_FORMAT, CASE_ARGS(c));
 }
 
 static void
