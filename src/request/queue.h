@@ -8,8 +8,11 @@
 #ifndef LEAF_QUEUE_H
 #define LEAF_QUEUE_H
 
+#include "catalog/leaf_alloc.h"
 #include "catalog/leaf_worker.h"
-#include "segment/buffer.h"
+#include "request/cursor.h"
+#include "runtime/guc.h"
+#include "runtime/shmem.h"
 
 typedef enum RequestKind
 {

@@ -16,6 +16,7 @@
 #include "datatype/timestamp.h"
 
 #include "catalog/leaf_alloc.h"
+#include "request/cursor.h"
 #include "runtime/guc.h"
 #include "runtime/shmem.h"
 
@@ -64,20 +65,6 @@ typedef struct TagBuffer
 	Growth		growth;
 	BufferStats stats;
 } TagBuffer;
-
-/* A backend's view of the current segment, and the IDs it has taken from it */
-typedef struct SegmentCursor
-{
-	TagBuffer  *buffer;			/* NULL if there is no cursor */
-	uint64		generation;
-	uint64		first_pos;
-	uint64		recheck_pos;	/* from this position on, consult the buffer */
-	int64		first_id;
-	int64		increment;
-	int64		cache;
-	uint64		held_from;		/* positions taken and not yet handed out */
-	uint64		held_until;
-} SegmentCursor;
 
 /* What whoever made a cursor must do for the next segment */
 typedef enum Prefetch
