@@ -1,13 +1,19 @@
 EXTENSION = leaf
-DATA = $(wildcard sql/leaf--*.sql)
+LEAF_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" leaf.control)
+
+# Released scripts are frozen.  Those of this version are made from sql/topics.
+RELEASES = 1.0.0
+DATA = $(RELEASES:%=sql/leaf--%.sql)
+DATA_built = sql/leaf--$(LEAF_VERSION).sql $(RELEASES:%=sql/leaf--%--$(LEAF_VERSION).sql)
+TOPICS = $(sort $(wildcard sql/topics/*.sql))
 
 MODULE_big = leaf
 SOURCES = $(wildcard src/*.c src/*/*.c)
 OBJS = $(SOURCES:.c=.o)
 PG_CPPFLAGS = -Isrc -I$(libpq_srcdir)
-SHLIB_LINK_INTERNAL = $(libpq)
+SHLIB_LINK += $(libpq)
 
-REGRESS_FILES = $(sort $(filter-out $(DATA),$(wildcard sql/*.sql)))
+REGRESS_FILES = $(sort $(filter-out sql/leaf--%,$(wildcard sql/*.sql)))
 REGRESS = $(basename $(notdir $(REGRESS_FILES)))
 REGRESS_OPTS = --encoding=UTF8 --no-locale
 ISOLATION_FILES = $(sort $(wildcard test/specs/*.spec))
@@ -40,7 +46,14 @@ endif
 
 PG_PROVE_FLAGS += -I test/lib
 
-$(OBJS): $(wildcard src/*.h src/*/*.h)
+HEADERS_ALL = $(sort $(wildcard src/*/*.h))
+$(OBJS): $(HEADERS_ALL)
+
+sql/leaf--$(LEAF_VERSION).sql: sql/assemble.awk $(TOPICS)
+	$(AWK) -f $^ >$@
+
+sql/leaf--%--$(LEAF_VERSION).sql: sql/assemble.awk $(TOPICS)
+	$(AWK) -v from=$* -f $^ >$@
 
 # Property tests run without a server, on the sources that need none.
 PURE_SOURCES = $(foreach file,$(SOURCES),$(shell grep -L '"postgres.h"' $(file)))
@@ -98,8 +111,6 @@ bench:
 
 format lint:
 	@test/scripts/$@ $(FILES)
-
-LEAF_VERSION = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" leaf.control)
 
 dist:
 	git archive --prefix=leaf-$(LEAF_VERSION)/ --output=leaf-$(LEAF_VERSION).zip HEAD

@@ -1,0 +1,99 @@
+/*
+ * Serving as an allocator
+ */
+
+--! 1.0.0
+CREATE TABLE @extschema@.leaf_worker (
+    worker_id    integer PRIMARY KEY CHECK (worker_id >= 0),
+    node         text,
+    leased_until timestamptz NOT NULL,
+    leased_from  timestamptz NOT NULL DEFAULT now(),
+    token        bigint
+) USING heap;
+SELECT pg_extension_config_dump('@extschema@.leaf_worker', '');
+GRANT SELECT ON @extschema@.leaf_worker TO PUBLIC;
+GRANT INSERT, UPDATE, DELETE, TRUNCATE ON @extschema@.leaf_worker TO pg_database_owner;
+COMMENT ON TABLE @extschema@.leaf_worker IS 'snowflake worker IDs leased to nodes, or kept from them';
+COMMENT ON COLUMN @extschema@.leaf_worker.worker_id IS 'the worker ID';
+COMMENT ON COLUMN @extschema@.leaf_worker.node IS 'who holds it, for people to read';
+COMMENT ON COLUMN @extschema@.leaf_worker.leased_until IS 'the holder issues only earlier timestamps; infinity keeps the ID from being leased';
+COMMENT ON COLUMN @extschema@.leaf_worker.leased_from IS 'the holder issues no earlier timestamps';
+COMMENT ON COLUMN @extschema@.leaf_worker.token IS 'random number that a renewal must match; null in rows entered by hand';
+
+CREATE FUNCTION @extschema@.leaf_worker_edited() RETURNS trigger
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    lease record := OLD;
+BEGIN
+    IF TG_OP = 'TRUNCATE' AND current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = 'cannot truncate leaf_worker with a snapshot that could hide running leases',
+            HINT = 'Use DELETE instead.';
+    ELSIF TG_OP = 'TRUNCATE' THEN
+        SELECT * INTO lease FROM @extschema@.leaf_worker
+        WHERE isfinite(leased_until) ORDER BY leased_until DESC LIMIT 1;
+    END IF;
+
+    IF isfinite(lease.leased_until) AND lease.leased_until > clock_timestamp() THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot end the running lease of worker ID %s', lease.worker_id),
+            DETAIL = format('Its holder may use it until %s.', lease.leased_until),
+            HINT = 'Stop the node and let the lease expire.';
+    END IF;
+    RETURN coalesce(NEW, OLD);
+END $$;
+REVOKE ALL ON FUNCTION @extschema@.leaf_worker_edited() FROM PUBLIC;
+COMMENT ON FUNCTION @extschema@.leaf_worker_edited() IS 'internal: protects running leases';
+
+CREATE TRIGGER leaf_delete BEFORE DELETE ON @extschema@.leaf_worker
+    FOR EACH ROW EXECUTE FUNCTION @extschema@.leaf_worker_edited();
+CREATE TRIGGER leaf_update BEFORE UPDATE OF worker_id, leased_until, leased_from, token ON @extschema@.leaf_worker
+    FOR EACH ROW WHEN (OLD.token IS NOT NULL) EXECUTE FUNCTION @extschema@.leaf_worker_edited();
+CREATE TRIGGER leaf_truncate BEFORE TRUNCATE ON @extschema@.leaf_worker
+    FOR EACH STATEMENT EXECUTE FUNCTION @extschema@.leaf_worker_edited();
+COMMENT ON TRIGGER leaf_delete ON @extschema@.leaf_worker IS 'refuses to delete a running lease';
+COMMENT ON TRIGGER leaf_update ON @extschema@.leaf_worker IS 'refuses to alter a running lease';
+COMMENT ON TRIGGER leaf_truncate ON @extschema@.leaf_worker IS 'refuses to truncate while a lease runs';
+
+CREATE FUNCTION @extschema@.leaf_serve_range(
+    tag text, is_block boolean, wanted bigint, previous bigint, floor_id bigint, timeout_ms integer,
+    OUT start_id bigint, OUT end_id bigint, OUT cache integer)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+REVOKE ALL ON FUNCTION @extschema@.leaf_serve_range(text, boolean, bigint, bigint, bigint, integer) FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION @extschema@.leaf_serve_range(text, boolean, bigint, bigint, bigint, integer) TO pg_database_owner;
+COMMENT ON FUNCTION @extschema@.leaf_serve_range(text, boolean, bigint, bigint, bigint, integer) IS 'internal: reserves a segment or a block for a node';
+
+CREATE FUNCTION @extschema@.leaf_serve_lease(
+    node text, token bigint, highest_id integer, avoid_id integer,
+    needed_ms bigint, duration_ms integer, timeout_ms integer,
+    OUT worker_id integer, OUT from_ms bigint, OUT until_ms bigint)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+REVOKE ALL ON FUNCTION @extschema@.leaf_serve_lease(text, bigint, integer, integer, bigint, integer, integer) FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION @extschema@.leaf_serve_lease(text, bigint, integer, integer, bigint, integer, integer) TO pg_database_owner;
+COMMENT ON FUNCTION @extschema@.leaf_serve_lease(text, bigint, integer, integer, bigint, integer, integer) IS 'internal: grants or renews a node''s lease on a worker ID';
+
+/*
+ * The functions belong to a superuser, so only their definer can grant them.
+ * This body must not call anything by our schema's name: the schema's owner
+ * can rename it and put another in its place.
+ */
+CREATE FUNCTION @extschema@.leaf_grant_node(role regrole) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    home regnamespace := extnamespace FROM pg_extension WHERE extname = 'leaf';
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_roles WHERE oid = role) THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'role must name an existing role';
+    END IF;
+
+    EXECUTE format('GRANT EXECUTE ON FUNCTION
+        %1$s.leaf_serve_range(text, boolean, bigint, bigint, bigint, integer),
+        %1$s.leaf_serve_lease(text, bigint, integer, integer, bigint, integer, integer)
+        TO %2$s', home, role);
+    IF NOT has_schema_privilege(role, home, 'USAGE') THEN
+        EXECUTE format('GRANT USAGE ON SCHEMA %s TO %s', home, role);
+    END IF;
+END $$;
+REVOKE ALL ON FUNCTION @extschema@.leaf_grant_node(regrole) FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION @extschema@.leaf_grant_node(regrole) TO pg_database_owner;
+COMMENT ON FUNCTION @extschema@.leaf_grant_node(regrole) IS 'let nodes that log in as this role use this database as their allocator';
