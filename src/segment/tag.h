@@ -1,0 +1,57 @@
+/*-------------------------------------------------------------------------
+ *
+ * tag.h
+ *	  What the code for users' columns may ask of a tag.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_TAG_H
+#define LEAF_TAG_H
+
+#include "catalog/leaf_alloc.h"
+
+/* How to make a tag that does not exist */
+typedef struct TagSpec
+{
+	int64		start;			/* its first ID */
+	int32		step;
+	int32		max_step;
+	Oid			grantee;		/* close it and grant it to this role, if valid */
+	bool		is_scope;		/* take the sizes and grants from its parent */
+	int32		parent_length;	/* bytes of the tag's name that are the parent's */
+} TagSpec;
+
+/*
+ * These go through the worker, so they leave no lock and survive a rollback,
+ * unless this transaction holds the lock on the row or the table.  On a node
+ * the allocator does the work.  They check no privilege here.
+ */
+
+/* Create a tag unless it exists, and say whether this call did. */
+extern bool tag_create_if_missing(const char *tag, const TagSpec *spec);
+
+/* On a node: have the allocator create or advance a tag, as our login. */
+extern void tag_advance_on_allocator(const char *tag, const TagSpec *spec);
+
+/*
+ * Make all later draws exceed "id", with at most one write.  A missing tag is
+ * left alone, and a node skips within its own buffers only.
+ */
+extern void tag_skip_past(const char *tag, int64 id);
+
+/* Return the unused IDs to the row, if that is safe.  Call before locking it. */
+extern void tag_give_back(const char *tag);
+
+/* The lowest ID that a tag could still hand out here; NO_ID if it has none. */
+extern int64 tag_lowest_unused(const char *tag);
+
+/* Lock a tag's row and return its max_id, or -1 if there is no such tag. */
+extern int64 tag_lock(const char *tag);
+
+/* Has this database had IDs of the tag from an allocator? */
+extern bool tag_has_floor(const char *tag);
+
+/* Is this a node or a stripe, or has it ever served a node? */
+extern bool database_is_shared(void);
+
+#endif							/* LEAF_TAG_H */
