@@ -49,6 +49,10 @@ PG_PROVE_FLAGS += -I test/lib
 HEADERS_ALL = $(sort $(wildcard src/*/*.h))
 $(OBJS): $(HEADERS_ALL)
 
+# Libraries that were built from different headers do not share memory.
+src/runtime/anchor.o src/runtime/anchor.bc: override CPPFLAGS += \
+	-DLEAF_LAYOUT_CHECKSUM=$(firstword $(shell cat $(HEADERS_ALL) | cksum))U
+
 sql/leaf--$(LEAF_VERSION).sql: sql/assemble.awk $(TOPICS)
 	$(AWK) -f $^ >$@
 

@@ -3,8 +3,7 @@
  * leaf.c
  *	  TagBuffer point of the library.
  *
- * Loading defines the settings and does nothing else, so that it makes no
- * difference whether the library is preloaded.  See README.md for the design.
+ * The library need not be preloaded.  See README.md for the design.
  *
  *-------------------------------------------------------------------------
  */
@@ -12,6 +11,7 @@
 
 #include "fmgr.h"
 
+#include "runtime/anchor.h"
 #include "runtime/guc.h"
 
 PG_MODULE_MAGIC;
@@ -22,4 +22,5 @@ void
 _PG_init(void)
 {
 	settings_define();
+	anchor_reserve();
 }

@@ -47,6 +47,7 @@ compat_find_setting(const char *name)
 #if PG_VERSION_NUM >= 170000
 #include "storage/dsm_registry.h"
 
+#define COMPAT_NAMED_SHMEM_IS_FIXED false
 #define COMPAT_DSHASH_COPY .copy_function = dshash_memcpy,
 #define compat_wait_event(name) WaitEventExtensionNew(name)
 
@@ -60,6 +61,7 @@ compat_named_shmem(const char *name, Size size, void (*initialize) (void *))
 
 #else
 
+#define COMPAT_NAMED_SHMEM_IS_FIXED true
 #define COMPAT_DSHASH_COPY
 #define compat_wait_event(name) ((void) (name), PG_WAIT_EXTENSION)
 

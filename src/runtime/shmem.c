@@ -3,22 +3,23 @@
  * shmem.c
  *	  Creating and finding the shared state.
  *
- * Nothing is reserved at server start.  The first process that needs it makes
- * a small control struct, and a dynamic area for everything else.
+ * The first process that needs it makes it, in a dynamic area.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
+#include <sys/stat.h>
+
 #include "access/htup_details.h"
 #include "catalog/pg_database.h"
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "nodes/pg_list.h"
 #include "storage/ipc.h"
-#include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "runtime/compat.h"
+#include "runtime/anchor.h"
 #include "runtime/shmem.h"
 
 LeafShared *leaf_shared;
@@ -26,58 +27,37 @@ dsa_area   *leaf_area;
 LeafDatabase *leaf_database;
 
 static void
-initialize_shared(void *memory)
+initialize_shared(void *memory, int tranche_id)
 {
 	LeafShared *shared = memory;
 
-	memset(shared, 0, sizeof(LeafShared));
-	shared->tranche_id = LWLockNewTrancheId();
-	LWLockInitialize(&shared->lock, shared->tranche_id);
-	shared->area = DSM_HANDLE_INVALID;
+	shared->tranche_id = tranche_id;
+	LWLockInitialize(&shared->lock, tranche_id);
 	pg_atomic_init_u64(&shared->last_generation, 0);
-	pg_atomic_init_u64(&shared->bounds_version, 1);
-	pg_atomic_init_u64(&shared->clock_resets, 0);
-	pg_atomic_init_u64(&shared->last_clock_ms, 0);
-	pg_atomic_init_u64(&shared->clock_steps, 0);
-	for (size_t i = 0; i < lengthof(shared->ticks); i++)
-		pg_atomic_init_u64(&shared->ticks[i], 0);
+	clock_state_init(&shared->clock);
 }
 
-static void
-attach_area(void)
+/*
+ * A new database may have a dropped one's OID, and catalogs that are copies of
+ * the same template's.  Its row in pg_database is new, but so it is after any
+ * GRANT.  What tells them apart is a file that is written just once.
+ */
+static uint64
+read_incarnation(void)
 {
-	MemoryContext caller_context = MemoryContextSwitchTo(TopMemoryContext);
-	dsa_area   *area;
+	const char *path = psprintf("%s/PG_VERSION", DatabasePath);
+	struct stat file;
 
-	leaf_shared = compat_named_shmem("leaf", sizeof(LeafShared), initialize_shared);
-	LWLockRegisterTranche(leaf_shared->tranche_id, "leaf");
-
-	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
-	if (leaf_shared->area == DSM_HANDLE_INVALID)
-	{
-		area = dsa_create(leaf_shared->tranche_id);
-		dsa_pin(area);
-		leaf_shared->area = dsa_get_handle(area);
-	}
-	else
-		area = dsa_attach(leaf_shared->area);
-	LWLockRelease(&leaf_shared->lock);
-
-	dsa_pin_mapping(area);
-	leaf_area = area;
-	MemoryContextSwitchTo(caller_context);
+	if (stat(path, &file) != 0)
+		ereport(ERROR, errcode_for_file_access(), errmsg("could not stat file \"%s\": %m", path));
+	return hash_combine64(file.st_ino, (uint64) file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec);
 }
 
-static void
-read_database_row(TransactionId *xmin, Oid *owner)
+/* Needs a transaction. */
+Oid
+shmem_database_owner(void)
 {
-	HeapTuple	tuple = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for database %u", MyDatabaseId);
-	*xmin = HeapTupleHeaderGetRawXmin(tuple->t_data);
-	*owner = ((Form_pg_database) GETSTRUCT(tuple))->datdba;
-	ReleaseSysCache(tuple);
+	return GetSysCacheOid1(DATABASEOID, Anum_pg_database_datdba, ObjectIdGetDatum(MyDatabaseId));
 }
 
 static LeafDatabase *
@@ -128,29 +108,37 @@ detach_database(int code, Datum arg)
 	LWLockRelease(&leaf_shared->lock);
 }
 
+/* A server that only draws snowflake IDs has no worker to do this. */
+static void
+free_dropped_databases_without_tags(void)
+{
+	dsa_pointer pointer;
+
+	shmem_find_dropped_databases();
+	while (DsaPointerIsValid(pointer = shmem_unlink_dropped_database(true)))
+		dsa_free(leaf_area, pointer);
+}
+
 /*
- * Set leaf_shared, leaf_area and leaf_database, and say whether the last had
- * to be created.  Needs a transaction.
+ * Set leaf_shared, leaf_area and leaf_database.  Needs a transaction.
  *
- * A new database may have a dropped one's OID, but not the xmin of its
- * pg_database row.  ALTER DATABASE changes that xmin too; mistaking it for a
- * drop costs only what a restart would.  While any process is attached the
- * database cannot have been dropped, so there is never more than one state in
- * use.
+ * While any process is attached the database cannot have been dropped, so there
+ * is never more than one state in use.
  */
-bool
+void
 shmem_attach(void)
 {
-	TransactionId incarnation;
+	uint64		incarnation;
 	Oid			owner;
 	LeafDatabase *database;
 	bool		is_new;
 
 	if (likely(leaf_database != NULL))
-		return false;
-	if (leaf_area == NULL)
-		attach_area();
-	read_database_row(&incarnation, &owner);
+		return;
+	if (leaf_shared == NULL)
+		leaf_shared = anchor_attach(&leaf_area, sizeof(LeafShared), initialize_shared);
+	incarnation = read_incarnation();
+	owner = shmem_database_owner();
 
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
 	database = find_database(MyDatabaseId);
@@ -166,7 +154,8 @@ shmem_attach(void)
 
 	leaf_database = database;
 	before_shmem_exit(detach_database, 0);
-	return is_new;
+	if (is_new)
+		free_dropped_databases_without_tags();
 }
 
 /* Mark the state of databases that are gone from the catalog. */
@@ -195,9 +184,15 @@ shmem_find_dropped_databases(void)
 	list_free(unattached);
 }
 
+static bool
+owns_memory(const LeafDatabase *database)
+{
+	return DsaPointerIsValid(database->tags) || database->last_serial != 0;
+}
+
 /* Take one marked state off the list, for the caller to free. */
 dsa_pointer
-shmem_unlink_dropped_database(void)
+shmem_unlink_dropped_database(bool only_if_bare)
 {
 	dsa_pointer *link = &leaf_shared->databases;
 	dsa_pointer pointer;
@@ -207,7 +202,7 @@ shmem_unlink_dropped_database(void)
 	{
 		LeafDatabase *database = shmem_address(pointer);
 
-		if (!OidIsValid(database->oid))
+		if (!OidIsValid(database->oid) && !(only_if_bare && owns_memory(database)))
 		{
 			*link = database->next;
 			break;

@@ -3,7 +3,8 @@
  * shmem.h
  *	  The state that a server's processes share, and each database's part of it.
  *
- * Each group of fields belongs to the file named above it.
+ * Each group of fields belongs to the file named above it.  Whatever lives in
+ * shared memory must be declared in a header; see anchor.c.
  *
  *-------------------------------------------------------------------------
  */
@@ -16,7 +17,7 @@
 #include "storage/proc.h"
 #include "utils/dsa.h"
 
-#include "arith/tick.h"
+#include "runtime/clock_state.h"
 #include "runtime/time_bounds.h"
 
 /* Requests in order of arrival */
@@ -31,7 +32,7 @@ typedef struct LeafDatabase
 	/* shmem.c; tracked by LeafShared.lock */
 	dsa_pointer next;
 	Oid			oid;			/* InvalidOid once known to be dropped */
-	TransactionId incarnation;	/* xmin of the pg_database row */
+	uint64		incarnation;	/* tells it from others that had its OID */
 	Oid			owner;			/* as of the latest attach */
 	int			attached;		/* processes that hold a pointer to this */
 
@@ -72,7 +73,6 @@ typedef struct LeafShared
 	LWLock		lock;			/* guards all but the atomics */
 
 	/* shmem.c */
-	dsa_handle	area;
 	dsa_pointer databases;
 
 	/* request/launch.c */
@@ -82,12 +82,7 @@ typedef struct LeafShared
 	dsa_pointer free_buffers;
 	pg_atomic_uint64 last_generation;
 
-	/* snowflake/generator.c */
-	pg_atomic_uint64 bounds_version;	/* raised to revoke backends' copies */
-	pg_atomic_uint64 clock_resets;
-	pg_atomic_uint64 last_clock_ms; /* what the clock last read in a draw */
-	pg_atomic_uint64 clock_steps;
-	pg_atomic_uint64 ticks[TICK_SEQUENCE_BITS + 1]; /* by sequence width */
+	ClockState	clock;
 } LeafShared;
 
 /* Set by shmem_attach() */
@@ -95,9 +90,10 @@ extern LeafShared *leaf_shared;
 extern dsa_area *leaf_area;
 extern LeafDatabase *leaf_database;
 
-extern bool shmem_attach(void);
+extern void shmem_attach(void);
+extern Oid	shmem_database_owner(void);
 extern void shmem_find_dropped_databases(void);
-extern dsa_pointer shmem_unlink_dropped_database(void);
+extern dsa_pointer shmem_unlink_dropped_database(bool only_if_bare);
 extern dsa_pointer shmem_copy_string(const char *string);
 extern void shmem_free(dsa_pointer *pointer);
 

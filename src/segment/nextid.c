@@ -15,14 +15,10 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "nodes/primnodes.h"
-#include "portability/instr_time.h"
 
-#include "request/client.h"
-#include "request/launch.h"
 #include "runtime/funcutil.h"
-#include "segment/buffer_table.h"
 #include "segment/session.h"
-#include "segment/xact.h"
+#include "segment/source.h"
 
 PG_FUNCTION_INFO_V1(leaf_next_id);
 PG_FUNCTION_INFO_V1(leaf_last_id);
@@ -46,143 +42,13 @@ tag_argument(FunctionCallInfo fcinfo)
 	return PG_GETARG_DATUM(0);
 }
 
-/* With an allocator, drawing writes nothing here. */
-static inline const Source *
-source_for_drawing(const char *function)
-{
-	const Source *source = settings_source();
-
-	if (unlikely(XactReadOnly) && source->allocator_id == 0)
-		PreventCommandIfReadOnly(function);
-	return source;
-}
-
-/*
- * Prepare a request, unless this transaction holds the tag's row and must
- * reserve for itself.  On a node the local row, if any, is only a floor.
- */
-static bool
-needs_worker(Request *request, RequestKind kind, const char *tag)
-{
-	RowState	state;
-	int64		max_id;
-
-	request_prepare(request, kind, tag);
-	state = alloc_inspect(tag, &max_id);
-
-	if (request->allocator != NULL)
-		request->range.floor = max_id;
-	else if (state == ROW_MISSING)
-		report_missing_tag(tag);
-	return request->allocator != NULL || state == ROW_SHARED;
-}
-
-static bool
-draw_from_buffers(SessionTag *session_tag, const Source *source, uint64 position, int64 *id)
-{
-	TagBuffer  *buffer = buffer_find(session_tag->tag);
-	Prefetch	prefetch = PREFETCH_NOT_DUE;
-	bool		positioned;
-
-	if (buffer == NULL)
-		return false;
-	positioned = buffer_position_cursor(buffer, source, position, &session_tag->cursor, &prefetch);
-	buffer_unlock(buffer);
-	if (!positioned)
-		return false;
-
-	/* Were an error to leave it in the cursor, it would come out of order. */
-	*id = cursor_pop(&session_tag->cursor);
-
-	if (prefetch == PREFETCH_ASK)
-	{
-		Request		request;
-
-		request_prepare(&request, REQUEST_SEGMENT, session_tag->tag);
-		request_in_background(&request, session_tag->cursor.generation);
-	}
-	else if (prefetch == PREFETCH_ASKED)
-		worker_wakeup_or_launch();
-	return true;
-}
-
-/*
- * Account for a waiting draw in leaf_segments, if its tag has a buffer yet.  A
- * local tag's buffer is normally left for the worker to make, under the row lock:
- * one made while we wait for a transaction that deletes the tag would outlive it.
- */
-static void
-note_stall(const RequestState *state, bool *counted, int64 waited_us)
-{
-	const Request *request = &state->request;
-	bool		may_create = request->allocator != NULL || state->expired;
-	TagBuffer  *buffer = may_create ? buffer_enter(request->name) : buffer_find(request->name);
-
-	if (buffer == NULL)
-		return;
-	if (!*counted)
-		buffer->stats.stalls++;
-	*counted = true;
-	buffer->stats.stall_us += waited_us;
-	if (state->expired)
-		buffer_note_error(buffer, state->cause);
-	buffer_unlock(buffer);
-}
-
-/* Make one attempt.  It is noted beforehand too, since it may end in an error. */
-static bool
-stall(RequestState *state, bool *counted)
-{
-	instr_time	began;
-	instr_time	elapsed;
-	bool		done;
-
-	note_stall(state, counted, 0);
-
-	INSTR_TIME_SET_CURRENT(began);
-	done = request_attempt(state);
-	INSTR_TIME_SET_CURRENT(elapsed);
-	INSTR_TIME_SUBTRACT(elapsed, began);
-
-	note_stall(state, counted, (int64) INSTR_TIME_GET_MICROSEC(elapsed));
-	request_check_timeout(state);
-	return done;
-}
-
-/* Wait for the worker to make a cursor; false if the caller must reserve privately. */
-static bool
-draw_from_worker(SessionTag *session_tag, int64 *id)
-{
-	RequestState state;
-	bool		counted = false;
-
-	if (!needs_worker(&state.request, REQUEST_SEGMENT, session_tag->tag))
-		return false;
-
-	request_begin(&state, leaf_refill_timeout);
-	while (!stall(&state, &counted))
-	{
-		if (!needs_worker(&state.request, REQUEST_SEGMENT, session_tag->tag))
-			return false;
-	}
-
-	session_tag->cursor = state.reply.cursor;
-	session_tag->cursor.buffer = shmem_address(state.reply.cursor_buffer);
-	*id = cursor_pop(&session_tag->cursor);
-	return true;
-}
-
 static pg_noinline Datum
 draw_slowly(SessionTag *session_tag, uint64 position)
 {
-	const Source *source = settings_source();
 	int64		id;
 
-	while (!private_draw(session_tag->tag, source, &id) &&
-		   !draw_from_buffers(session_tag, source, position, &id) &&
-		   !draw_from_worker(session_tag, &id))
-		private_refill(session_tag->tag, source);
-
+	if (!source_next_id(session_tag->tag, &session_tag->cursor, position, &id))
+		report_missing_tag(session_tag->tag);
 	session_tag->last_id = id;
 	return Int64GetDatum(id);
 }
@@ -263,8 +129,6 @@ leaf_reserve(PG_FUNCTION_ARGS)
 {
 	const char *tag = tag_from_datum(tag_argument(fcinfo));
 	RangeRequest ask = {.is_block = true};
-	const Source *source;
-	RequestState state;
 
 	if (PG_ARGISNULL(1))
 		ereport(ERROR,
@@ -277,17 +141,6 @@ leaf_reserve(PG_FUNCTION_ARGS)
 				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot reserve a block when leaf.id_increment is greater than 1"),
 				errdetail("A contiguous block would contain IDs of other nodes."));
-	source = source_for_drawing("leaf_reserve()");
-
-	request_begin(&state, leaf_refill_timeout);
-	do
-	{
-		request_check_timeout(&state);
-		if (!needs_worker(&state.request, REQUEST_RANGE, tag))
-			return result_range(private_reserve_block(tag, source, &ask));
-		ask.floor = state.request.range.floor;
-		state.request.range = ask;
-	} while (!request_attempt(&state));
-
-	return result_range(state.reply.reservation.range);
+	source_for_drawing("leaf_reserve()");
+	return result_range(source_reserve_block(tag, &ask));
 }

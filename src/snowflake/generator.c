@@ -21,7 +21,6 @@
 #include "snowflake/horizon.h"
 #include "snowflake/layout_type.h"
 #include "snowflake/lease.h"
-#include "worker/cleanup.h"
 
 /* The clock may be corrected during a long sleep. */
 #define MAX_SLEEP_MS 100
@@ -38,21 +37,18 @@ static pg_noinline void
 drop_bounds(void)
 {
 	settings_worker_id_is_usable(ERROR);
-
-	/* A server that only draws snowflakes has no worker to sweep for it. */
-	if (shmem_attach())
-		sweep_dropped_databases();
+	shmem_attach();
 
 	bounds = (TimeBounds) {0};
 	bounds_settings_version = settings_version;
-	bounds_version = pg_atomic_read_u64(&leaf_shared->bounds_version);
+	bounds_version = pg_atomic_read_u64(&leaf_shared->clock.bounds_version);
 }
 
 static inline bool
 bounds_are_revoked(void)
 {
 	return bounds_settings_version != settings_version ||
-		bounds_version != pg_atomic_read_u64(&leaf_shared->bounds_version);
+		bounds_version != pg_atomic_read_u64(&leaf_shared->clock.bounds_version);
 }
 
 /* Get bounds for "ms"; false if permission begins later. */
@@ -91,12 +87,12 @@ renew_bounds(const Layout *layout, int64 ms)
 static inline int64
 observe_clock(void)
 {
-	uint64		previous = pg_atomic_read_u64(&leaf_shared->last_clock_ms);
+	uint64		previous = pg_atomic_read_u64(&leaf_shared->clock.last_clock_ms);
 	uint64		now = wall_clock_ms();
 
 	if (unlikely(now != previous) &&
-		pg_atomic_compare_exchange_u64(&leaf_shared->last_clock_ms, &previous, now) && now < previous)
-		pg_atomic_fetch_add_u64(&leaf_shared->clock_steps, 1);
+		pg_atomic_compare_exchange_u64(&leaf_shared->clock.last_clock_ms, &previous, now) && now < previous)
+		pg_atomic_fetch_add_u64(&leaf_shared->clock.clock_steps, 1);
 	return (int64) now;
 }
 
@@ -148,7 +144,7 @@ draw_tick(const Layout *layout)
 		.max_behind_ms = leaf_max_clock_rollback,
 		.wait_if_behind = leaf_on_clock_rollback == CLOCK_POLICY_WAIT,
 	};
-	pg_atomic_uint64 *shared_tick = &leaf_shared->ticks[rules.sequence_bits];
+	pg_atomic_uint64 *shared_tick = &leaf_shared->clock.ticks[rules.sequence_bits];
 	Tick		waited_on = 0;
 	int64		waited_at = PG_INT64_MAX;
 
@@ -229,14 +225,14 @@ snowflake_reset_clock(PG_FUNCTION_ARGS)
 				errmsg("must be superuser to reset the snowflake clock"));
 	shmem_attach();
 
-	for (size_t i = 0; i < lengthof(leaf_shared->ticks); i++)
-		reset_tick(&leaf_shared->ticks[i]);
-	pg_atomic_fetch_add_u64(&leaf_shared->clock_resets, 1);
-	pg_atomic_fetch_add_u64(&leaf_shared->bounds_version, 1);
+	for (size_t i = 0; i < lengthof(leaf_shared->clock.ticks); i++)
+		reset_tick(&leaf_shared->clock.ticks[i]);
+	pg_atomic_fetch_add_u64(&leaf_shared->clock.clock_resets, 1);
+	pg_atomic_fetch_add_u64(&leaf_shared->clock.bounds_version, 1);
 
 	lease_reset();
 	if (!RecoveryInProgress())
 		horizon_reset();
-	pg_atomic_fetch_add_u64(&leaf_shared->bounds_version, 1);
+	pg_atomic_fetch_add_u64(&leaf_shared->clock.bounds_version, 1);
 	PG_RETURN_VOID();
 }

@@ -143,7 +143,7 @@ advance(TimeBounds *horizon, int64 ms)
 TimeBounds
 horizon_bounds(int64 ms)
 {
-	uint64		resets = pg_atomic_read_u64(&leaf_shared->clock_resets);
+	uint64		resets = pg_atomic_read_u64(&leaf_shared->clock.clock_resets);
 	TimeBounds	horizon;
 	bool		current = fetch(&horizon, resets);
 	LOCKTAG		tag;
@@ -171,7 +171,7 @@ void
 horizon_reset(void)
 {
 	LOCKTAG		tag = horizon_lock_tag();
-	uint64		resets = pg_atomic_read_u64(&leaf_shared->clock_resets);
+	uint64		resets = pg_atomic_read_u64(&leaf_shared->clock.clock_resets);
 	TimeBounds	horizon;
 	int64		stored;
 	int64		now;
@@ -196,7 +196,7 @@ forget(void)
 	const TimeBounds none = {0};
 
 	publish(&none, 0);
-	pg_atomic_fetch_add_u64(&leaf_shared->bounds_version, 1);
+	pg_atomic_fetch_add_u64(&leaf_shared->clock.bounds_version, 1);
 }
 
 static void

@@ -27,9 +27,9 @@ latest_tick_ms(void)
 {
 	int64		latest = 0;
 
-	for (size_t i = 0; i < lengthof(leaf_shared->ticks); i++)
+	for (size_t i = 0; i < lengthof(leaf_shared->clock.ticks); i++)
 	{
-		int64		ms = tick_ms(pg_atomic_read_u64(&leaf_shared->ticks[i]));
+		int64		ms = tick_ms(pg_atomic_read_u64(&leaf_shared->clock.ticks[i]));
 
 		latest = Max(latest, ms);
 	}
@@ -50,7 +50,7 @@ describe_state(FunctionCallInfo fcinfo, const char *source, const TimeBounds *bo
 		TimestampTzGetDatum(timestamp_from_ms(horizon_ms)),
 		TimestampTzGetDatum(timestamp_from_ms(bounds->until_ms)),
 		result_interval(Max(behind_ms, 0) * 1000),
-		Int64GetDatum((int64) pg_atomic_read_u64(&leaf_shared->clock_steps)),
+		Int64GetDatum((int64) pg_atomic_read_u64(&leaf_shared->clock.clock_steps)),
 	};
 	bool		nulls[STATE_COLUMNS] = {
 		[0] = bounds->worker_id == NO_WORKER_ID,

@@ -28,7 +28,7 @@ sweep_dropped_databases(void)
 	dsa_pointer pointer;
 
 	shmem_find_dropped_databases();
-	while (DsaPointerIsValid(pointer = shmem_unlink_dropped_database()))
+	while (DsaPointerIsValid(pointer = shmem_unlink_dropped_database(false)))
 	{
 		LeafDatabase *database = shmem_address(pointer);
 
