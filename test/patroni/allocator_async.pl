@@ -1,0 +1,10 @@
+# An allocator and two shards, with an asynchronous standby and the skip.
+
+use strict;
+use warnings FATAL => 'all';
+
+use lib 'test/patroni';
+
+use Patroni::Scenario;
+
+run_scenario(mode => 'async', shards => 2);

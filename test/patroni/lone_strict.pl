@@ -1,0 +1,10 @@
+# A cluster by itself, in strict synchronous mode.
+
+use strict;
+use warnings FATAL => 'all';
+
+use lib 'test/patroni';
+
+use Patroni::Scenario;
+
+run_scenario(mode => 'strict');
