@@ -32,8 +32,8 @@ PG_CONFIG ?= pg_config
 
 # The goals of docs/development.md install PostgreSQL if they need it, so they
 # must do without PGXS.
-STANDALONE = demo test test-clients test-scale test-upgrade test-sanitizers \
-	coverage torture bench format lint dist deb
+STANDALONE = demo test test-clients test-patroni test-scale test-upgrade \
+	test-sanitizers coverage torture bench format lint dist deb
 
 ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PGXS := $(shell $(PG_CONFIG) --pgxs)
@@ -83,12 +83,20 @@ run_tests = test/scripts/run-tests $(or $(TESTS),$(1))
 demo:
 	@$(SANDBOX) test/scripts/demo
 
+# Which pg_repack there is to install is known once the server is.
+need_suite = test/scripts/need server tap && test/scripts/need repack
+
 test:
+	@$(need_suite)
 	@$(SANDBOX) $(call run_tests,$(SUITE))
 
 test-clients:
 	@test/scripts/need clients
 	@$(SANDBOX) $(call run_tests,test/clients/*.pl)
+
+test-patroni:
+	@test/scripts/need patroni
+	@$(SANDBOX) $(call run_tests,test/patroni/*.pl)
 
 test-scale:
 	@$(SANDBOX) $(call run_tests,test/scale/*.pl)
@@ -98,11 +106,12 @@ test-upgrade:
 	@$(SANDBOX) $(call run_tests,test/upgrade/*.pl)
 
 test-sanitizers:
+	@$(need_suite)
 	@PG_CFLAGS='$(PG_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all' \
 		$(SANDBOX) test/scripts/with-sanitizers $(call run_tests,$(SUITE))
 
 coverage:
-	@test/scripts/need coverage
+	@test/scripts/need coverage && $(need_suite)
 	@PG_CFLAGS='$(PG_CFLAGS) --coverage -O0' \
 		$(SANDBOX) test/scripts/with-coverage $(call run_tests,$(SUITE))
 

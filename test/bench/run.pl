@@ -8,29 +8,32 @@ use warnings FATAL => 'all';
 use FindBin;
 use lib $FindBin::Bin;
 
-use Bench::Draws;
-use Bench::Footprint;
-use Bench::Inserts;
-use Bench::Latency;
 use Bench::Report;
 use Bench::Setup;
+use File::Basename;
+use Module::Load;
 use Test::More;
 
-my @parts = (
-	[ draws => \&Bench::Draws::run ],
-	[ inserts => \&Bench::Inserts::run ],
-	[ latency => \&Bench::Latency::run ],
-	[ footprint => \&Bench::Footprint::run ]);
-my %wanted = map { $_ => 1 } split ' ', $ENV{PARTS} // join ' ', map { $_->[0] } @parts;
+# A part is a module under Bench/ that has a "run", named in lower case.
+my %parts;
+for my $name (map { basename($_, '.pm') } glob "$FindBin::Bin/Bench/*.pm")
+{
+	load "Bench::$name";
+	my $run = "Bench::$name"->can('run') or next;
+	$parts{ lc $name } = $run;
+}
+
+my @wanted = $ENV{PARTS} ? split ' ', $ENV{PARTS} : sort keys %parts;
+$parts{$_} or BAIL_OUT("PARTS names \"$_\", which is none of: @{[ sort keys %parts ]}") for @wanted;
 
 my $node = start_bench_node('bench', 'fsync = on');
 my $version = $node->sql('SHOW server_version') =~ s/ .*//r;
 
 progress("PostgreSQL $version");
-for my $part (grep { $wanted{ $_->[0] } } @parts)
+for my $part (@wanted)
 {
-	progress("measuring $part->[0]");
-	$part->[1]->($node);
+	progress("measuring $part");
+	$parts{$part}->($node);
 }
 write_report($version);
 
