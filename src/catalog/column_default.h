@@ -1,0 +1,98 @@
+/*-------------------------------------------------------------------------
+ *
+ * column_default.h
+ *	  Users' columns, and the generators that their defaults call.
+ *
+ * Nothing records which columns are attached: their defaults say so, whoever
+ * wrote them.  All here reads the catalogs alone.  It waits for no lock on a
+ * user's table and runs no user's code, so the worker and monitors may call it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_COLUMN_DEFAULT_H
+#define LEAF_COLUMN_DEFAULT_H
+
+#include "catalog/objectaddress.h"
+#include "nodes/pg_list.h"
+
+#include "arith/layout.h"
+
+typedef enum Generator
+{
+	GENERATOR_NONE,
+	GENERATOR_SEGMENT,
+	GENERATOR_SNOWFLAKE,
+	GENERATOR_UUID,
+	GENERATOR_UUIDV7,
+} Generator;
+
+/* What a default draws from, if it is one call with constant arguments */
+typedef struct Draw
+{
+	Generator	generator;
+	char	   *tag;			/* NULL unless GENERATOR_SEGMENT */
+	bool		is_key;			/* leaf_next_key rather than leaf_next_id */
+	Layout		layout;			/* for GENERATOR_SNOWFLAKE */
+} Draw;
+
+/* A column of a table, foreign table or view */
+typedef struct Column
+{
+	Oid			relid;
+	char		relkind;
+	char		relpersistence;
+	bool		relispartition;
+	Oid			relnamespace;
+	Oid			relowner;
+
+	AttrNumber	attnum;
+	char	   *name;
+	Oid			type;
+	int32		typmod;
+	char		identity;		/* as in pg_attribute */
+	bool		is_generated;
+
+	Node	   *expression;		/* its default or its domain's, less outer
+								 * casts; NULL if it has none */
+	ObjectAddress holder;		/* the row of pg_attrdef or pg_type with that */
+	Draw		draw;
+} Column;
+
+/* The extension's functions that can stand in a default */
+typedef enum LeafFunction
+{
+	FUNCTION_NEXT_ID,
+	FUNCTION_NEXT_KEY,
+	FUNCTION_SNOWFLAKE,
+	FUNCTION_SNOWFLAKE_IN_LAYOUT,
+	FUNCTION_MAKE_LAYOUT,
+	FUNCTION_UUIDV7,
+} LeafFunction;
+
+/* column_draw.c */
+extern Oid	leaf_function_oid(LeafFunction function);
+extern const char *generator_name(Generator generator);
+extern Node *strip_casts(Node *expression);
+extern Draw draw_from_expression(Node *expression);
+
+/*
+ * column_default.c
+ *
+ * Lists hold Column pointers.  Dropped columns, other kinds of relation and
+ * other connections' temporary tables are left out, or read as NULL.
+ */
+extern Column *column_read(Oid relid, AttrNumber attnum);
+extern Node *domain_default(Oid type);
+extern List *columns_of_table(Oid relid);
+extern List *columns_with_defaults(void);
+extern List *columns_add(List *columns, Oid relid, AttrNumber attnum);
+extern List *columns_unique(List *columns);
+extern bool columns_contain(const List *sorted, const Column *column);
+extern bool column_has_own_default(const Column *column);
+extern bool column_uses_sequence(const Column *column);
+
+/* column_index.c */
+extern List *columns_on_tag(const char *tag);
+extern int64 tag_capacity(const char *tag);
+
+#endif							/* LEAF_COLUMN_DEFAULT_H */
