@@ -29,6 +29,8 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#define MAX_DRAW_ARGUMENTS 2
+
 PG_FUNCTION_INFO_V1(leaf_draw_support);
 PG_FUNCTION_INFO_V1(leaf_forward_draw);
 
@@ -76,7 +78,8 @@ leaf_draw_support(PG_FUNCTION_ARGS)
 	const SupportRequestSimplify *request = (const SupportRequestSimplify *) PG_GETARG_POINTER(0);
 	Oid			forwarder;
 
-	if (!IsA(request, SupportRequestSimplify) || request->root != NULL)
+	if (!IsA(request, SupportRequestSimplify) || request->root != NULL ||
+		list_length(request->fcall->args) > MAX_DRAW_ARGUMENTS)
 		PG_RETURN_POINTER(NULL);
 
 	forwarder = find_forwarder(request->fcall->funcid);
@@ -101,8 +104,8 @@ prepare_call(Oid function, const FmgrInfo *forwarder)
 }
 
 /*
- * Call the function that the last argument names, with the one before it, if
- * any.  That argument's type is "internal", for which SQL can only pass a null.
+ * Call the function that the last argument names, with those before it.
+ * That argument's type is "internal", for which SQL can only pass a null.
  */
 Datum
 leaf_forward_draw(PG_FUNCTION_ARGS)
@@ -110,7 +113,7 @@ leaf_forward_draw(PG_FUNCTION_ARGS)
 	FmgrInfo   *flinfo = fcinfo->flinfo;
 	short		last = (short) (PG_NARGS() - 1);
 
-	LOCAL_FCINFO(call, 1);
+	LOCAL_FCINFO(call, MAX_DRAW_ARGUMENTS);
 
 	if (PG_ARGISNULL(last))
 		ereport(ERROR,
@@ -121,6 +124,7 @@ leaf_forward_draw(PG_FUNCTION_ARGS)
 		flinfo->fn_extra = prepare_call(PG_GETARG_OID(last), flinfo);
 
 	InitFunctionCallInfoData(*call, flinfo->fn_extra, last, InvalidOid, NULL, NULL);
-	call->args[0] = fcinfo->args[0];
+	for (int i = 0; i < last; i++)
+		call->args[i] = fcinfo->args[i];
 	return FunctionCallInvoke(call);
 }

@@ -15,8 +15,10 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "nodes/primnodes.h"
+#include "utils/builtins.h"
 
 #include "runtime/funcutil.h"
+#include "segment/nextid.h"
 #include "segment/session.h"
 #include "segment/source.h"
 
@@ -32,6 +34,8 @@ typedef struct CallSite
 	bool		read_only_ok;
 } CallSite;
 
+BeforeDrawHook before_draw_hook;
+
 static inline Datum
 tag_argument(FunctionCallInfo fcinfo)
 {
@@ -42,29 +46,53 @@ tag_argument(FunctionCallInfo fcinfo)
 	return PG_GETARG_DATUM(0);
 }
 
-static pg_noinline Datum
-draw_slowly(SessionTag *session_tag, uint64 position)
+static inline Datum
+hand_out(SessionTag *session_tag, int64 id)
 {
+	session_tag->last_id = id;
+	session_tag->drawn_sum += id_weight(id);
+	return Int64GetDatum(id);
+}
+
+static pg_noinline Datum
+draw_slowly(SessionTag *session_tag, uint64 position, TagCreator create, void *arg)
+{
+	bool		is_transient = session_tag->is_transient;
+	Datum		tag;
 	int64		id;
 
-	if (!source_next_id(session_tag->tag, &session_tag->cursor, position, &id))
+	if (source_next_id(session_tag->tag, &session_tag->cursor, position, &id))
+		return hand_out(session_tag, id);
+	if (create == NULL)
 		report_missing_tag(session_tag->tag);
-	session_tag->last_id = id;
-	return Int64GetDatum(id);
+
+	/* Making a tag can involve other draws, which may free the SessionTag. */
+	tag = CStringGetTextDatum(session_tag->tag);
+	create(pstrdup(session_tag->tag), arg);
+	session_tag = is_transient ? session_tag_get_transient(tag) : session_tag_get(tag);
+	return draw_slowly(session_tag, NO_POSITION, NULL, NULL);
 }
 
 /* Making only tail calls spares the fast path a stack frame. */
 static inline Datum
-draw(SessionTag *session_tag)
+draw(SessionTag *session_tag, TagCreator create, void *arg)
 {
 	uint64		position;
 	int64		id;
 
 	if (unlikely(!cursor_try_next(&session_tag->cursor, &position, &id)))
-		return draw_slowly(session_tag, position);
+		return draw_slowly(session_tag, position, create, arg);
+	return hand_out(session_tag, id);
+}
 
-	session_tag->last_id = id;
-	return Int64GetDatum(id);
+static inline void
+use_source(SessionTag *session_tag, const Source *source)
+{
+	if (unlikely(session_tag->source_id != source->id))
+	{
+		session_tag->cursor = (SegmentCursor) {0};
+		session_tag->source_id = source->id;
+	}
 }
 
 static inline bool
@@ -75,39 +103,76 @@ tag_is_constant(const FmgrInfo *flinfo)
 	return call != NULL && IsA(call, FuncExpr) && IsA(linitial(((const FuncExpr *) call)->args), Const);
 }
 
+/* Do what must precede a role's draws.  A change meanwhile brings us back. */
+static pg_noinline SessionTag *
+check_tag(Datum tag)
+{
+	uint64		version = settings_version;
+	const char *name = tag_from_datum(tag);
+	SessionTag *session_tag;
+
+	if (before_draw_hook != NULL)
+		before_draw_hook(name);
+
+	session_tag = session_tag_get(tag);
+	session_tag->checked_role = GetUserId();
+	session_tag->checked_version = version;
+	return session_tag;
+}
+
 /* Check that a draw is allowed, find its SessionTag, and draw. */
 static pg_noinline Datum
-resolve_and_draw(FunctionCallInfo fcinfo)
+resolve_and_draw(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 {
 	FmgrInfo   *flinfo = fcinfo->flinfo;
 	Datum		tag = tag_argument(fcinfo);
-	const Source *source = source_for_drawing("leaf_next_id()");
+	const Source *source = source_for_drawing(function);
 	SessionTag *session_tag = session_tag_get(tag);
 
-	if (unlikely(session_tag->source_id != source->id))
-	{
-		session_tag->cursor = (SegmentCursor) {0};
-		session_tag->source_id = source->id;
-	}
+	if (unlikely(session_tag->checked_version != settings_version || session_tag->checked_role != GetUserId()))
+		session_tag = check_tag(tag);
+	use_source(session_tag, source);
 
 	if (tag_is_constant(flinfo))
 	{
 		if (flinfo->fn_extra == NULL)
 			flinfo->fn_extra = MemoryContextAlloc(flinfo->fn_mcxt, sizeof(CallSite));
-		*(CallSite *) flinfo->fn_extra = (CallSite) {session_tag, settings_version, source->allocator_id != 0};
+		*(CallSite *) flinfo->fn_extra = (CallSite) {session_tag, session_tag->checked_version, source->allocator_id != 0};
 	}
-	return draw(session_tag);
+	return draw(session_tag, create, NULL);
 }
 
-Datum
-leaf_next_id(PG_FUNCTION_ARGS)
+static pg_attribute_always_inline Datum
+draw_for_call(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 {
 	const CallSite *site = fcinfo->flinfo->fn_extra;
 
 	if (unlikely(site == NULL || site->settings_version != settings_version ||
 				 (unlikely(XactReadOnly) && !site->read_only_ok)))
-		return resolve_and_draw(fcinfo);
-	return draw(site->session_tag);
+		return resolve_and_draw(fcinfo, function, create);
+	return draw(site->session_tag, create, NULL);
+}
+
+Datum
+leaf_next_id(PG_FUNCTION_ARGS)
+{
+	return draw_for_call(fcinfo, "leaf_next_id()", NULL);
+}
+
+Datum
+draw_or_create(FunctionCallInfo fcinfo, const char *function, TagCreator create)
+{
+	return draw_for_call(fcinfo, function, create);
+}
+
+int64
+draw_transient(Datum tag, const char *function, TagCreator create, void *arg)
+{
+	const Source *source = source_for_drawing(function);
+	SessionTag *session_tag = session_tag_get_transient(tag);
+
+	use_source(session_tag, source);
+	return DatumGetInt64(draw(session_tag, create, arg));
 }
 
 Datum

@@ -3,6 +3,10 @@
  * session.c
  *	  What a backend remembers of each tag that it draws from.
  *
+ * An ordinary tag is remembered for as long as it exists, for leaf_last_id().
+ * A backend can meet millions of scopes, so their tags are transient: only the
+ * most recently used are kept.  No call site points to those.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -16,6 +20,7 @@
 #include "segment/session.h"
 
 #define MIN_PRUNE_THRESHOLD 256
+#define MAX_TRANSIENT_TAGS 8192
 
 /* A tag as it comes in a text datum, without a terminator */
 typedef struct TagText
@@ -54,6 +59,27 @@ tags_equal(TagText a, TagText b)
 static session_tags_hash *session_tags;
 static uint32 prune_threshold = MIN_PRUNE_THRESHOLD;
 
+/* Most recently used first */
+static dlist_head transient_tags = DLIST_STATIC_INIT(transient_tags);
+static uint32 transient_count;
+
+static void
+make_ordinary(SessionTag *session_tag)
+{
+	dlist_delete(&session_tag->recent);
+	transient_count--;
+	session_tag->is_transient = false;
+}
+
+static void
+remove_session_tag(SessionTag *session_tag)
+{
+	if (session_tag->is_transient)
+		make_ordinary(session_tag);
+	session_tags_delete(session_tags, (TagText) {session_tag->tag, session_tag->length});
+	pfree(session_tag);
+}
+
 /* Has the tag been dropped since this backend drew from it? */
 bool
 session_tag_is_gone(const SessionTag *session_tag)
@@ -85,13 +111,10 @@ prune_session_tags(void)
 	{
 		SessionTag *session_tag = slot->session_tag;
 
-		if (session_tag->last_id == NO_ID || session_tag_is_gone(session_tag))
-		{
-			session_tags_delete_item(session_tags, slot);
-			pfree(session_tag);
-		}
+		if (!session_tag->is_transient && (session_tag->last_id == NO_ID || session_tag_is_gone(session_tag)))
+			remove_session_tag(session_tag);
 	}
-	prune_threshold = Max(session_tags->members * 2, MIN_PRUNE_THRESHOLD);
+	prune_threshold = Max((session_tags->members - transient_count) * 2, MIN_PRUNE_THRESHOLD);
 }
 
 static pg_noinline SessionTag *
@@ -101,9 +124,6 @@ add_session_tag(const char *tag)
 	SessionTag *session_tag;
 	bool		found;
 
-	if (session_tags->members >= prune_threshold)
-		prune_session_tags();
-
 	session_tag = MemoryContextAllocZero(session_tags->ctx, offsetof(SessionTag, tag) + length + 1);
 	session_tag->last_id = NO_ID;
 	session_tag->length = length;
@@ -112,8 +132,8 @@ add_session_tag(const char *tag)
 	return session_tag;
 }
 
-SessionTag *
-session_tag_get(Datum tag)
+static inline SessionTag *
+find_session_tag(Datum tag)
 {
 	const text *argument = DatumGetTextPP(tag);
 	const SessionTagSlot *slot;
@@ -123,5 +143,40 @@ session_tag_get(Datum tag)
 										   16, NULL);
 
 	slot = session_tags_lookup(session_tags, (TagText) {VARDATA_ANY(argument), (int) VARSIZE_ANY_EXHDR(argument)});
-	return likely(slot != NULL) ? slot->session_tag : add_session_tag(tag_from_datum(tag));
+	return likely(slot != NULL) ? slot->session_tag : NULL;
+}
+
+SessionTag *
+session_tag_get(Datum tag)
+{
+	SessionTag *session_tag = find_session_tag(tag);
+
+	if (unlikely(session_tag == NULL))
+	{
+		if (session_tags->members - transient_count >= prune_threshold)
+			prune_session_tags();
+		return add_session_tag(tag_from_datum(tag));
+	}
+	if (unlikely(session_tag->is_transient))
+		make_ordinary(session_tag);
+	return session_tag;
+}
+
+SessionTag *
+session_tag_get_transient(Datum tag)
+{
+	SessionTag *session_tag = find_session_tag(tag);
+
+	if (unlikely(session_tag == NULL))
+	{
+		if (transient_count == MAX_TRANSIENT_TAGS)
+			remove_session_tag(dlist_tail_element(SessionTag, recent, &transient_tags));
+		session_tag = add_session_tag(tag_from_datum(tag));
+		session_tag->is_transient = true;
+		dlist_push_head(&transient_tags, &session_tag->recent);
+		transient_count++;
+	}
+	else if (session_tag->is_transient)
+		dlist_move_head(&transient_tags, &session_tag->recent);
+	return session_tag;
 }

@@ -1,0 +1,29 @@
+/*-------------------------------------------------------------------------
+ *
+ * follow.h
+ *	  Columns whose tag keeps above the IDs that statements insert.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_FOLLOW_H
+#define LEAF_FOLLOW_H
+
+#include "catalog/column_default.h"
+
+/*
+ * These take a column as it has just been read, with its default still on a
+ * tag or on snowflake IDs.  A partition's column stands for that of its whole
+ * table; each inheritance child needs a call of its own.  They say whether they
+ * changed anything, and need the table's owner.  The caller has checked the
+ * right to administer tags, and sees to it that the tag is above the rows that
+ * are already stored.
+ */
+extern bool follow_start(const Column *column);
+extern bool follow_stop(const Column *column);
+
+extern bool column_is_followed(const Column *column);
+
+/* For _PG_init() */
+extern void follow_install_hook(void);
+
+#endif							/* LEAF_FOLLOW_H */

@@ -1,0 +1,35 @@
+/*-------------------------------------------------------------------------
+ *
+ * nextid.h
+ *	  Drawing from a tag, for SQL functions other than leaf_next_id().
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_NEXTID_H
+#define LEAF_NEXTID_H
+
+#include "fmgr.h"
+
+/* Make a tag that a draw found missing, or raise an error.  It is tried once. */
+typedef void (*TagCreator) (const char *tag, void *arg);
+
+/*
+ * Be leaf_next_id() for the call at hand, checks included.  "function" is its
+ * name for messages.  Uses fn_extra.
+ */
+extern Datum draw_or_create(FunctionCallInfo fcinfo, const char *function, TagCreator create);
+
+/*
+ * Draw from one of very many tags, of which a backend remembers only the most
+ * recent.  The caller has checked the right to draw.
+ */
+extern int64 draw_transient(Datum tag, const char *function, TagCreator create, void *arg);
+
+/*
+ * Called before the first draw from a tag under each settings_version, except
+ * by draw_transient().
+ */
+typedef void (*BeforeDrawHook) (const char *tag);
+extern BeforeDrawHook before_draw_hook;
+
+#endif							/* LEAF_NEXTID_H */
