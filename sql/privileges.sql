@@ -6,6 +6,8 @@ CREATE ROLE regress_leaf_owner;
 CREATE ROLE regress_leaf_user;
 CREATE ROLE regress_leaf_monitor IN ROLE pg_monitor;
 ALTER DATABASE :"DBNAME" OWNER TO regress_leaf_owner;
+-- As in a new database; an earlier test may have made the schema anew.
+ALTER SCHEMA public OWNER TO pg_database_owner;
 
 -- The extension is trusted: it takes CREATE on the database, and no superuser.
 SET ROLE regress_leaf_user;
