@@ -69,9 +69,9 @@ fails_with($client->attempt("SELECT $ORDER"), '42704', qr/does not exist/, 'the 
 $allocator->sql($create);
 is(is_refused('re-created tag'), $floor, 'the floor outlives the tag');
 
-# These IDs are meant to repeat, so they stay out of the ledger.
 $node->restart;
-is($node->sql("SELECT $ORDER"), 1, 'a restart of the node forgets the floor');
+$client = $node->session;
+is(is_refused('restarted node'), $floor, 'and a restart of the node');
 
 nothing_repeated();
 done_testing();
