@@ -19,6 +19,7 @@ typedef struct ClockState
 	pg_atomic_uint64 last_clock_ms; /* what the clock last read in a draw */
 	pg_atomic_uint64 clock_steps;
 	pg_atomic_uint64 ticks[TICK_SEQUENCE_BITS + 1]; /* by sequence width */
+	pg_atomic_uint64 uuid_tick;
 } ClockState;
 
 static inline void
@@ -28,6 +29,7 @@ clock_state_init(ClockState *clock)
 	pg_atomic_init_u64(&clock->clock_resets, 0);
 	pg_atomic_init_u64(&clock->last_clock_ms, 0);
 	pg_atomic_init_u64(&clock->clock_steps, 0);
+	pg_atomic_init_u64(&clock->uuid_tick, 0);
 	for (size_t i = 0; i < lengthof(clock->ticks); i++)
 		pg_atomic_init_u64(&clock->ticks[i], 0);
 }

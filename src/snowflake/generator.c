@@ -18,6 +18,7 @@
 
 #include "runtime/guc.h"
 #include "runtime/wait.h"
+#include "snowflake/generator.h"
 #include "snowflake/horizon.h"
 #include "snowflake/layout_type.h"
 #include "snowflake/lease.h"
@@ -27,6 +28,8 @@
 
 PG_FUNCTION_INFO_V1(snowflake_next_id);
 PG_FUNCTION_INFO_V1(snowflake_reset_clock);
+
+int64		snowflake_last_id = -1;
 
 /* This backend's copy of its bounds, and the versions for which they hold */
 static TimeBounds bounds;
@@ -196,7 +199,8 @@ snowflake_next_id(PG_FUNCTION_ARGS)
 		PreventCommandIfReadOnly("snowflake_next_id()");
 
 	tick = draw_tick(layout);
-	PG_RETURN_INT64(layout_pack(layout, tick_ms(tick), bounds.worker_id, tick_sequence(tick)));
+	snowflake_last_id = layout_pack(layout, tick_ms(tick), bounds.worker_id, tick_sequence(tick));
+	PG_RETURN_INT64(snowflake_last_id);
 }
 
 /* Only a tick that is ahead moves, so a needless reset repeats nothing. */

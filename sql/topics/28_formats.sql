@@ -1,0 +1,20 @@
+/*
+ * UUIDs and public IDs
+ */
+
+--! 1.1.0
+CREATE FUNCTION @extschema@.leaf_uuidv7() RETURNS uuid
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_uuidv7() IS 'next version 7 UUID, above all that this server has made since it started';
+
+CREATE FUNCTION @extschema@.leaf_uuidv7(at timestamptz) RETURNS uuid
+    AS 'MODULE_PATHNAME', 'leaf_uuidv7_at' LANGUAGE C VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_uuidv7(timestamptz) IS 'new version 7 UUID with the given time';
+
+CREATE FUNCTION @extschema@.leaf_uuid_timestamp(id uuid) RETURNS timestamptz
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_uuid_timestamp(uuid) IS 'time in a version 7 UUID; null for another version';
+
+CREATE FUNCTION @extschema@.leaf_uuid_min(at timestamptz) RETURNS uuid
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_uuid_min(timestamptz) IS 'lowest version 7 UUID of a millisecond, for ranges and partition bounds';
