@@ -21,8 +21,8 @@
  * can raise settings_version, so check before looking up a SessionTag.
  */
 
-/* Raise 42501 unless the current role may draw. */
-extern void tag_acl_check(const char *tag, bool treat_as_closed);
+/* Raise 42501 unless the current role may draw.  True if any role may. */
+extern bool tag_acl_check(const char *tag, bool treat_as_closed);
 
 /* The same for a scoped draw; "scope_tag" is the whole of "parent:scope". */
 extern void tag_acl_check_scope(const char *parent, const char *scope_tag);
@@ -33,9 +33,14 @@ extern bool role_administers_tags(Oid role);
 extern bool tag_acl_granted_by_name(const char *tag, Oid role);
 
 /*
- * May a call site rely on one check for as long as settings_version stays?  Most
- * last for one statement.  But PL/pgSQL keeps its simple expressions to the end
- * of the transaction, across statements and changes of role.
+ * Raise settings_version if any answer above may have changed.  Whoever keeps an
+ * answer must call this in each statement before relying on it.
+ */
+extern void tag_acl_notice_changes(void);
+
+/*
+ * Is once enough for a call site?  Most last for one statement, but PL/pgSQL
+ * keeps its simple expressions to the end of the transaction.
  */
 static inline bool
 tag_acl_check_lasts(const FmgrInfo *flinfo)

@@ -1,0 +1,120 @@
+/*-------------------------------------------------------------------------
+ *
+ * privileges.c
+ *	  leaf_grant_tag(), leaf_revoke_tag(), and the functions behind leaf_grant.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "commands/trigger.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/inval.h"
+#include "utils/rel.h"
+
+#include "catalog/leaf_alloc.h"
+#include "catalog/tag_acl.h"
+#include "catalog/tag_acl_rows.h"
+#include "runtime/guc.h"
+
+PG_FUNCTION_INFO_V1(leaf_grant_tag);
+PG_FUNCTION_INFO_V1(leaf_revoke_tag);
+PG_FUNCTION_INFO_V1(leaf_grant_edited);
+PG_FUNCTION_INFO_V1(leaf_role_id);
+
+/*
+ * Check a call and return its tag.  That need not be in leaf_alloc: the tags of
+ * counters and of nodes are not, and a key's may be yet to appear.
+ */
+static const char *
+begin_change(FunctionCallInfo fcinfo, const char *function)
+{
+	const char *tag;
+	int64		max_id;
+
+	if (!role_administers_tags(GetUserId()))
+		ereport(ERROR,
+				errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to grant or revoke tags"),
+				errdetail("That takes a role that administers tags."));
+	PreventCommandIfReadOnly(function);
+	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
+		ereport(ERROR,
+				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must not be null", PG_ARGISNULL(0) ? "tag" : "role"));
+
+	tag = text_to_cstring(PG_GETARG_TEXT_PP(0));
+	if (tag[0] == '\0' || pg_mbstrlen(tag) > MAX_TAG_CHARS)
+		ereport(ERROR,
+				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("tag must be 1 to %d characters long", MAX_TAG_CHARS));
+
+	if (!settings_have_allocator() && alloc_inspect(tag, &max_id) == ROW_MISSING)
+		ereport(NOTICE,
+				errmsg("tag \"%s\" is not in leaf_alloc", tag),
+				errdetail("The change applies to counters of that name, and to the tag once it exists."));
+	return tag;
+}
+
+Datum
+leaf_grant_tag(PG_FUNCTION_ARGS)
+{
+	const char *tag = begin_change(fcinfo, "leaf_grant_tag()");
+
+	tag_acl_grant(tag, get_role_oid_or_public(NameStr(*PG_GETARG_NAME(1))));
+	PG_RETURN_VOID();
+}
+
+Datum
+leaf_revoke_tag(PG_FUNCTION_ARGS)
+{
+	const char *tag = begin_change(fcinfo, "leaf_revoke_tag()");
+	const char *role = NameStr(*PG_GETARG_NAME(1));
+	bool		is_missing = strcmp(role, PUBLIC_GRANTEE) != 0 && !OidIsValid(get_role_oid(role, true));
+
+	if (!is_missing || !tag_acl_revoke_missing(tag, role))
+		tag_acl_revoke(tag, get_role_oid_or_public(role));
+	PG_RETURN_VOID();
+}
+
+/* A subscriber may have the row already, and takes the publisher's instead. */
+static void
+make_room_for(TupleTableSlot *row)
+{
+	Table		table;
+
+	if (slot_attisnull(row, Anum_leaf_grant_biz_tag) || slot_attisnull(row, Anum_leaf_grant_grantee) ||
+		!grants_begin(&table, RowExclusiveLock, NULL))
+		return;
+	grants_delete_one(&table, TextDatumGetCString(row_get(row, Anum_leaf_grant_biz_tag)),
+					  NameStr(*DatumGetName(row_get(row, Anum_leaf_grant_grantee))));
+	table_end(&table, NoLock);
+}
+
+/* Fires before each row's insert, update and delete, and before truncation. */
+Datum
+leaf_grant_edited(PG_FUNCTION_ARGS)
+{
+	const TriggerData *trigger = (const TriggerData *) fcinfo->context;
+
+	if (!CALLED_AS_TRIGGER(fcinfo) || RelationGetRelid(trigger->tg_relation) != extension_relid("leaf_grant", false))
+		elog(ERROR, "leaf_grant_edited must be called as a trigger on leaf_grant");
+
+	if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event) && SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA)
+		make_room_for(trigger->tg_trigslot);
+	CacheInvalidateRelcache(trigger->tg_relation);
+	return PointerGetDatum(TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple : trigger->tg_trigtuple);
+}
+
+Datum
+leaf_role_id(PG_FUNCTION_ARGS)
+{
+	Oid			role = get_role_oid(NameStr(*PG_GETARG_NAME(0)), true);
+
+	if (!OidIsValid(role))
+		PG_RETURN_NULL();
+	PG_RETURN_OID(role);
+}
