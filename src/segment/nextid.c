@@ -17,6 +17,7 @@
 #include "nodes/primnodes.h"
 #include "utils/builtins.h"
 
+#include "catalog/tag_acl.h"
 #include "runtime/funcutil.h"
 #include "segment/nextid.h"
 #include "segment/session.h"
@@ -26,15 +27,16 @@ PG_FUNCTION_INFO_V1(leaf_next_id);
 PG_FUNCTION_INFO_V1(leaf_last_id);
 PG_FUNCTION_INFO_V1(leaf_reserve);
 
-/* Kept in fn_extra where the tag is a constant */
+/* Kept in fn_extra.  The version stays zero unless the tag is a constant. */
 typedef struct CallSite
 {
 	SessionTag *session_tag;
 	uint64		settings_version;
 	bool		read_only_ok;
+	bool		tag_is_constant;
 } CallSite;
 
-BeforeDrawHook before_draw_hook;
+DrawHooks	draw_hooks;
 
 static inline Datum
 tag_argument(FunctionCallInfo fcinfo)
@@ -46,6 +48,32 @@ tag_argument(FunctionCallInfo fcinfo)
 	return PG_GETARG_DATUM(0);
 }
 
+static void
+notice_changes(void)
+{
+	tag_acl_notice_changes();
+	if (draw_hooks.notice_changes != NULL)
+		draw_hooks.notice_changes();
+}
+
+/* Do what must precede a role's draws.  A change meanwhile brings us back. */
+static pg_noinline SessionTag *
+check_tag(Datum tag)
+{
+	uint64		version = settings_version;
+	const char *name = tag_from_datum(tag);
+	SessionTag *session_tag;
+
+	tag_acl_check(name, false);
+	if (draw_hooks.before_draw != NULL)
+		draw_hooks.before_draw(name);
+
+	session_tag = session_tag_get(tag);
+	session_tag->checked_role = GetUserId();
+	session_tag->checked_version = version;
+	return session_tag;
+}
+
 static inline Datum
 hand_out(SessionTag *session_tag, int64 id)
 {
@@ -55,10 +83,9 @@ hand_out(SessionTag *session_tag, int64 id)
 }
 
 static pg_noinline Datum
-draw_slowly(SessionTag *session_tag, uint64 position, TagCreator create, void *arg)
+draw_slowly(SessionTag *session_tag, uint64 position, TagCreator create)
 {
-	bool		is_transient = session_tag->is_transient;
-	Datum		tag;
+	const char *tag;
 	int64		id;
 
 	if (source_next_id(session_tag->tag, &session_tag->cursor, position, &id))
@@ -67,21 +94,23 @@ draw_slowly(SessionTag *session_tag, uint64 position, TagCreator create, void *a
 		report_missing_tag(session_tag->tag);
 
 	/* Making a tag can involve other draws, which may free the SessionTag. */
-	tag = CStringGetTextDatum(session_tag->tag);
-	create(pstrdup(session_tag->tag), arg);
-	session_tag = is_transient ? session_tag_get_transient(tag) : session_tag_get(tag);
-	return draw_slowly(session_tag, NO_POSITION, NULL, NULL);
+	tag = pstrdup(session_tag->tag);
+	create(tag, NULL);
+
+	/* The right to draw from a missing tag says nothing of the new one. */
+	notice_changes();
+	return draw_slowly(check_tag(CStringGetTextDatum(tag)), NO_POSITION, NULL);
 }
 
 /* Making only tail calls spares the fast path a stack frame. */
 static inline Datum
-draw(SessionTag *session_tag, TagCreator create, void *arg)
+draw(SessionTag *session_tag, TagCreator create)
 {
 	uint64		position;
 	int64		id;
 
 	if (unlikely(!cursor_try_next(&session_tag->cursor, &position, &id)))
-		return draw_slowly(session_tag, position, create, arg);
+		return draw_slowly(session_tag, position, create);
 	return hand_out(session_tag, id);
 }
 
@@ -103,43 +132,49 @@ tag_is_constant(const FmgrInfo *flinfo)
 	return call != NULL && IsA(call, FuncExpr) && IsA(linitial(((const FuncExpr *) call)->args), Const);
 }
 
-/* Do what must precede a role's draws.  A change meanwhile brings us back. */
-static pg_noinline SessionTag *
-check_tag(Datum tag)
+/*
+ * The first draw of a statement takes note of changes in the catalogs.  A site
+ * that outlives its statement gets no CallSite, so all its draws do.
+ */
+static pg_noinline void
+begin_call_site(FmgrInfo *flinfo)
 {
-	uint64		version = settings_version;
-	const char *name = tag_from_datum(tag);
-	SessionTag *session_tag;
+	notice_changes();
+	if (tag_acl_check_lasts(flinfo))
+	{
+		CallSite   *site = MemoryContextAlloc(flinfo->fn_mcxt, sizeof(CallSite));
 
-	if (before_draw_hook != NULL)
-		before_draw_hook(name);
-
-	session_tag = session_tag_get(tag);
-	session_tag->checked_role = GetUserId();
-	session_tag->checked_version = version;
-	return session_tag;
+		*site = (CallSite) {.tag_is_constant = tag_is_constant(flinfo)};
+		flinfo->fn_extra = site;
+	}
 }
 
 /* Check that a draw is allowed, find its SessionTag, and draw. */
 static pg_noinline Datum
 resolve_and_draw(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 {
-	FmgrInfo   *flinfo = fcinfo->flinfo;
 	Datum		tag = tag_argument(fcinfo);
-	const Source *source = source_for_drawing(function);
-	SessionTag *session_tag = session_tag_get(tag);
+	const Source *source;
+	SessionTag *session_tag;
+	CallSite   *site;
 
+	if (fcinfo->flinfo->fn_extra == NULL)
+		begin_call_site(fcinfo->flinfo);
+
+	source = source_for_drawing(function);
+	session_tag = session_tag_get(tag);
 	if (unlikely(session_tag->checked_version != settings_version || session_tag->checked_role != GetUserId()))
 		session_tag = check_tag(tag);
 	use_source(session_tag, source);
 
-	if (tag_is_constant(flinfo))
+	site = fcinfo->flinfo->fn_extra;
+	if (site != NULL && site->tag_is_constant)
 	{
-		if (flinfo->fn_extra == NULL)
-			flinfo->fn_extra = MemoryContextAlloc(flinfo->fn_mcxt, sizeof(CallSite));
-		*(CallSite *) flinfo->fn_extra = (CallSite) {session_tag, session_tag->checked_version, source->allocator_id != 0};
+		site->session_tag = session_tag;
+		site->settings_version = session_tag->checked_version;
+		site->read_only_ok = source->allocator_id != 0;
 	}
-	return draw(session_tag, create, NULL);
+	return draw(session_tag, create);
 }
 
 static pg_attribute_always_inline Datum
@@ -150,7 +185,7 @@ draw_for_call(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 	if (unlikely(site == NULL || site->settings_version != settings_version ||
 				 (unlikely(XactReadOnly) && !site->read_only_ok)))
 		return resolve_and_draw(fcinfo, function, create);
-	return draw(site->session_tag, create, NULL);
+	return draw(site->session_tag, create);
 }
 
 Datum
@@ -170,9 +205,16 @@ draw_transient(Datum tag, const char *function, TagCreator create, void *arg)
 {
 	const Source *source = source_for_drawing(function);
 	SessionTag *session_tag = session_tag_get_transient(tag);
+	uint64		position;
+	int64		id;
 
 	use_source(session_tag, source);
-	return DatumGetInt64(draw(session_tag, create, arg));
+	if (cursor_try_next(&session_tag->cursor, &position, &id) ||
+		source_next_id(session_tag->tag, &session_tag->cursor, position, &id))
+		return DatumGetInt64(hand_out(session_tag, id));
+
+	create(pstrdup(session_tag->tag), arg);
+	return DatumGetInt64(draw_slowly(session_tag_get_transient(tag), NO_POSITION, NULL));
 }
 
 Datum
@@ -207,5 +249,6 @@ leaf_reserve(PG_FUNCTION_ARGS)
 				errmsg("cannot reserve a block when leaf.id_increment is greater than 1"),
 				errdetail("A contiguous block would contain IDs of other nodes."));
 	source_for_drawing("leaf_reserve()");
+	tag_acl_check(tag, false);
 	return result_range(source_reserve_block(tag, &ask));
 }

@@ -25,11 +25,16 @@ extern Datum draw_or_create(FunctionCallInfo fcinfo, const char *function, TagCr
  */
 extern int64 draw_transient(Datum tag, const char *function, TagCreator create, void *arg);
 
-/*
- * Called before the first draw from a tag under each settings_version, except
- * by draw_transient().
- */
-typedef void (*BeforeDrawHook) (const char *tag);
-extern BeforeDrawHook before_draw_hook;
+/* What the layers above add to all draws but the transient ones */
+typedef struct DrawHooks
+{
+	/* In each statement; raises settings_version to have the next called again */
+	void		(*notice_changes) (void);
+
+	/* Before the first draw from a tag under each settings_version */
+	void		(*before_draw) (const char *tag);
+} DrawHooks;
+
+extern DrawHooks draw_hooks;
 
 #endif							/* LEAF_NEXTID_H */
