@@ -35,6 +35,12 @@ typedef struct Draw
 	Layout		layout;			/* for GENERATOR_SNOWFLAKE */
 } Draw;
 
+static inline bool
+draws_numbers(const Draw *draw)
+{
+	return draw->generator == GENERATOR_SEGMENT || draw->generator == GENERATOR_SNOWFLAKE;
+}
+
 /* A column of a table, foreign table or view */
 typedef struct Column
 {
@@ -73,6 +79,7 @@ typedef enum LeafFunction
 extern Oid	leaf_function_oid(LeafFunction function);
 extern const char *generator_name(Generator generator);
 extern Node *strip_casts(Node *expression);
+extern char *literal_text(Node *node);
 extern Draw draw_from_expression(Node *expression);
 
 /*

@@ -182,8 +182,9 @@ read_literal(Node *node, Datum *value)
 	}
 }
 
-static char *
-read_text(Node *node)
+/* The value of a constant argument of type text, or NULL */
+char *
+literal_text(Node *node)
 {
 	Datum		value;
 
@@ -255,7 +256,7 @@ calls_builtin(const Node *node, const char *name)
 static bool
 is_text(Node *node, const char *expected)
 {
-	const char *actual = read_text(node);
+	const char *actual = literal_text(node);
 
 	return actual != NULL && strcmp(actual, expected) == 0;
 }
@@ -292,7 +293,7 @@ draw_from_expression(Node *expression)
 
 	if (is_key || calls(expression, leaf_function_oid(FUNCTION_NEXT_ID)))
 	{
-		draw.tag = read_text(linitial(((FuncExpr *) expression)->args));
+		draw.tag = literal_text(linitial(((FuncExpr *) expression)->args));
 		if (draw.tag != NULL)
 		{
 			draw.generator = GENERATOR_SEGMENT;
