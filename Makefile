@@ -3,6 +3,7 @@ LEAF_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" leaf.control
 
 # Released scripts are frozen.  Those of this version are made from sql/topics.
 RELEASES = 1.0.0
+LAST_RELEASE_COMMIT = 50e772d
 DATA = $(RELEASES:%=sql/leaf--%.sql)
 DATA_built = sql/leaf--$(LEAF_VERSION).sql $(RELEASES:%=sql/leaf--%--$(LEAF_VERSION).sql)
 TOPICS = $(sort $(wildcard sql/topics/*.sql))
@@ -32,8 +33,8 @@ PG_CONFIG ?= pg_config
 
 # The goals of docs/development.md install PostgreSQL if they need it, so they
 # must do without PGXS.
-STANDALONE = demo test test-clients test-patroni test-scale test-upgrade \
-	test-sanitizers coverage torture bench format lint dist deb
+STANDALONE = demo test test-clients test-patroni test-release test-scale \
+	test-upgrade test-sanitizers coverage torture bench format lint dist deb
 
 ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PGXS := $(shell $(PG_CONFIG) --pgxs)
@@ -92,11 +93,14 @@ test:
 
 test-clients:
 	@test/scripts/need clients
-	@$(SANDBOX) $(call run_tests,test/clients/*.pl)
+	@test/scripts/with-frameworks $(SANDBOX) $(call run_tests,test/clients/*.pl)
 
 test-patroni:
 	@test/scripts/need patroni
 	@$(SANDBOX) $(call run_tests,test/patroni/*.pl)
+
+test-release:
+	@test/scripts/with-release $(LAST_RELEASE_COMMIT) $(call run_tests,test/release/*.pl)
 
 test-scale:
 	@$(SANDBOX) $(call run_tests,test/scale/*.pl)
@@ -125,8 +129,5 @@ bench:
 format lint:
 	@test/scripts/$@ $(FILES)
 
-dist:
-	git archive --prefix=leaf-$(LEAF_VERSION)/ --output=leaf-$(LEAF_VERSION).zip HEAD
-
-deb:
-	@test/scripts/deb $(LEAF_VERSION)
+dist deb:
+	@test/scripts/$@ $(LEAF_VERSION)

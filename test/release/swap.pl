@@ -1,0 +1,110 @@
+# A library that is replaced under a running server works, or says to restart.
+
+use strict;
+use warnings FATAL => 'all';
+
+use lib 'test/release';
+
+use LeafTest;
+use LeafTest::Fleet;
+use Release;
+use Test::More;
+
+install_build('released');
+my $node = start_node('main', installed());
+$node->sql("SELECT leaf_create_tag('order')");
+
+sub restart_with
+{
+	my ($build) = @_;
+
+	$node->stop;
+	install_build($build);
+	$node->start;
+	return;
+}
+
+sub draws
+{
+	my ($client, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	return is(scalar(map { take($client, $_, 10) } $ORDER, $SNOWFLAKE), 20, $name);
+}
+
+sub says_to_restart
+{
+	my ($client, $sql, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	return fails_with($client->attempt($sql), '55000', qr/Restart the server/, "$name: $sql");
+}
+
+sub replace_while_in_use
+{
+	my ($from, $to) = @_;
+
+	restart_with($from);
+	my $old = $node->session;
+	draws($old, "$from draws");
+
+	# The next worker then runs the other library.
+	$node->sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_type = 'leaf worker'");
+	$node->wait_for_no_worker;
+	install_build($to);
+
+	my $new = $node->session;
+	says_to_restart($new, $_, "$to after $from")
+	  for "SELECT $ORDER", "SELECT $SNOWFLAKE", "SELECT leaf_reserve('order', 5)",
+	  "SELECT leaf_advance_tag('order', 5)", 'SELECT * FROM leaf_segments';
+	is($new->sql('SELECT snowflake_timestamp(0) < now()'), 't', 'what needs no shared memory works');
+
+	is(scalar(() = take($old, $ORDER, 10)), 10, 'an old connection draws what is buffered');
+	is($old->attempt("SET leaf.refill_timeout = '500ms'; SELECT leaf_reserve('order', 5)")->{sqlstate},
+		'53000', "the new library's worker does not serve it");
+	is($old->sql('SELECT 1'), 1, 'and the server has not crashed');
+
+	$node->restart;
+	draws($node, "after a restart, $to draws");
+	return;
+}
+
+replace_while_in_use('released', 'new');
+
+# This time the new library is the first to use shared memory.
+restart_with('released');
+my $old = $node->session;
+$old->sql("LOAD 'leaf'");
+install_build('new');
+draws($node, 'a library that had not been used is replaced without a restart');
+like($old->attempt("SELECT $_")->{message}, qr/size/, "a connection that had loaded it is refused: $_")
+  for $ORDER, $SNOWFLAKE;
+draws($node, 'which does not disturb the others');
+
+# Updating too early would leave the old code with a catalog that it cannot serve.
+my $update = 'ALTER EXTENSION leaf UPDATE';
+restart_with('released');
+$old = $node->session;
+draws($old, 'released draws');
+install_build('new');
+says_to_restart($old, $update, 'a connection with the old library');
+says_to_restart($node, $update, 'a connection with the new library');
+
+configure($node, shared_preload_libraries => 'leaf');
+restart_with('released');
+install_build('new');
+draws($node, 'a preloaded library goes on serving new connections');
+says_to_restart($node, $update, 'but cannot be updated');
+$node->restart;
+update_leaf($node);
+draws($node, 'until the restart');
+
+configure($node, shared_preload_libraries => '');
+replace_while_in_use('new', 'variant');
+replace_while_in_use('variant', 'new');
+
+install_build('new');
+draws($node, 'the same build is installed again without a restart');
+
+nothing_repeated();
+done_testing();
