@@ -20,3 +20,15 @@ CREATE FUNCTION @extschema@.leaf_forget_installation() RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C;
 SELECT @extschema@.leaf_forget_installation();
 DROP FUNCTION @extschema@.leaf_forget_installation();
+
+--! before 1.1.0
+-- This connection, or the whole server, may still have the old library loaded.
+DO $$
+BEGIN
+    CREATE FUNCTION @extschema@.leaf_finish_script() RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C;
+    DROP FUNCTION @extschema@.leaf_finish_script();
+EXCEPTION WHEN undefined_function THEN
+    RAISE object_not_in_prerequisite_state USING
+        MESSAGE = 'another version of the leaf library is in use on this server',
+        HINT = 'Restart the server.';
+END $$;

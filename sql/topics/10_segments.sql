@@ -51,3 +51,16 @@ CREATE FUNCTION @extschema@.leaf_reserve(tag text, count bigint) RETURNS int8ran
 REVOKE ALL ON FUNCTION @extschema@.leaf_reserve(text, bigint) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.leaf_reserve(text, bigint) TO pg_database_owner;
 COMMENT ON FUNCTION @extschema@.leaf_reserve(text, bigint) IS 'contiguous block of IDs for a client to hand out';
+
+--! 1.1.0
+CREATE FUNCTION @extschema@.leaf_keep_greater() RETURNS trigger
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+REVOKE ALL ON FUNCTION @extschema@.leaf_keep_greater() FROM PUBLIC;
+COMMENT ON FUNCTION @extschema@.leaf_keep_greater() IS 'internal: merges a replicated row into the one that is here';
+
+-- See src/catalog/timeline.c.  They are not dumped: a restore is no failover.
+CREATE SEQUENCE @extschema@.leaf_timeline MINVALUE 0;
+CREATE SEQUENCE @extschema@.leaf_fork MINVALUE 0;
+GRANT SELECT ON SEQUENCE @extschema@.leaf_timeline, @extschema@.leaf_fork TO PUBLIC;
+COMMENT ON SEQUENCE @extschema@.leaf_timeline IS 'internal: the last timeline on which every tag has made its failover skip';
+COMMENT ON SEQUENCE @extschema@.leaf_fork IS 'internal: the first transaction whose writes to leaf_alloc have made that skip';

@@ -20,28 +20,16 @@ COMMENT ON COLUMN @extschema@.leaf_worker.leased_until IS 'the holder issues onl
 COMMENT ON COLUMN @extschema@.leaf_worker.leased_from IS 'the holder issues no earlier timestamps';
 COMMENT ON COLUMN @extschema@.leaf_worker.token IS 'random number that a renewal must match; null in rows entered by hand';
 
-CREATE FUNCTION @extschema@.leaf_worker_edited() RETURNS trigger
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    lease record := OLD;
-BEGIN
-    IF TG_OP = 'TRUNCATE' AND current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'cannot truncate leaf_worker with a snapshot that could hide running leases',
-            HINT = 'Use DELETE instead.';
-    ELSIF TG_OP = 'TRUNCATE' THEN
-        SELECT * INTO lease FROM @extschema@.leaf_worker
-        WHERE isfinite(leased_until) ORDER BY leased_until DESC LIMIT 1;
-    END IF;
+--! 1.1.0
+CREATE OR REPLACE FUNCTION @extschema@.leaf_worker_edited() RETURNS trigger
+    AS 'MODULE_PATHNAME' LANGUAGE C;
 
-    IF isfinite(lease.leased_until) AND lease.leased_until > clock_timestamp() THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('cannot end the running lease of worker ID %s', lease.worker_id),
-            DETAIL = format('Its holder may use it until %s.', lease.leased_until),
-            HINT = 'Stop the node and let the lease expire.';
-    END IF;
-    RETURN coalesce(NEW, OLD);
-END $$;
+CREATE TRIGGER leaf_merge BEFORE INSERT OR UPDATE ON @extschema@.leaf_worker
+    FOR EACH ROW EXECUTE FUNCTION @extschema@.leaf_keep_greater('leased_until');
+ALTER TABLE @extschema@.leaf_worker ENABLE ALWAYS TRIGGER leaf_merge;
+COMMENT ON TRIGGER leaf_merge ON @extschema@.leaf_worker IS 'keeps logical replication from shortening a lease';
+
+--! 1.0.0
 REVOKE ALL ON FUNCTION @extschema@.leaf_worker_edited() FROM PUBLIC;
 COMMENT ON FUNCTION @extschema@.leaf_worker_edited() IS 'internal: protects running leases';
 
@@ -97,3 +85,44 @@ END $$;
 REVOKE ALL ON FUNCTION @extschema@.leaf_grant_node(regrole) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.leaf_grant_node(regrole) TO pg_database_owner;
 COMMENT ON FUNCTION @extschema@.leaf_grant_node(regrole) IS 'let nodes that log in as this role use this database as their allocator';
+
+--! 1.1.0
+-- These two ask for the right to execute leaf_serve_range, which nodes have.
+CREATE FUNCTION @extschema@.leaf_serve_ranges(
+    tags text[], numbers bigint[], timeout_ms integer, OUT start_id bigint, OUT end_id bigint, OUT cache integer)
+    RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION @extschema@.leaf_serve_ranges(text[], bigint[], integer) IS 'internal: reserves several ranges for a node';
+
+CREATE FUNCTION @extschema@.leaf_serve_scope(tag text, scope text, timeout_ms integer) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION @extschema@.leaf_serve_scope(text, text, integer) IS 'internal: creates the tag of a scope for a node';
+
+CREATE SEQUENCE @extschema@.leaf_served MINVALUE 0;
+SELECT pg_extension_config_dump('@extschema@.leaf_served', '');
+GRANT SELECT ON SEQUENCE @extschema@.leaf_served TO PUBLIC;
+GRANT UPDATE ON SEQUENCE @extschema@.leaf_served TO pg_database_owner;
+COMMENT ON SEQUENCE @extschema@.leaf_served IS 'set to 1 when this database first serves a node';
+
+CREATE TABLE @extschema@.leaf_floor (
+    biz_tag  varchar(128) PRIMARY KEY,
+    floor_id bigint NOT NULL
+) USING heap;
+SELECT pg_extension_config_dump('@extschema@.leaf_floor', '');
+GRANT SELECT ON @extschema@.leaf_floor TO PUBLIC;
+GRANT INSERT, UPDATE, DELETE, TRUNCATE ON @extschema@.leaf_floor TO pg_database_owner;
+COMMENT ON TABLE @extschema@.leaf_floor IS 'how far this node has got with each tag of its allocator';
+COMMENT ON COLUMN @extschema@.leaf_floor.biz_tag IS 'name of the tag';
+COMMENT ON COLUMN @extschema@.leaf_floor.floor_id IS 'end of the highest range received; a tag below it is refused';
+
+CREATE TRIGGER leaf_merge BEFORE INSERT OR UPDATE ON @extschema@.leaf_floor
+    FOR EACH ROW EXECUTE FUNCTION @extschema@.leaf_keep_greater('floor_id');
+ALTER TABLE @extschema@.leaf_floor ENABLE ALWAYS TRIGGER leaf_merge;
+COMMENT ON TRIGGER leaf_merge ON @extschema@.leaf_floor IS 'keeps logical replication from lowering a floor';
+
+--! before 1.1.0
+-- 1.0.0 kept no such mark, so go by the traces of nodes.
+SELECT setval('@extschema@.leaf_served', 1)
+WHERE EXISTS (SELECT FROM @extschema@.leaf_worker WHERE token IS NOT NULL)
+   OR EXISTS (SELECT FROM pg_proc, aclexplode(proacl)
+              WHERE oid = '@extschema@.leaf_serve_range(text, boolean, bigint, bigint, bigint, integer)'::regprocedure
+                AND grantee NOT IN (proowner, 'pg_database_owner'::regrole));

@@ -11,7 +11,12 @@ CREATE FUNCTION @extschema@.leaf_buffers(
     RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION @extschema@.leaf_buffers() IS 'internal: the shared memory behind leaf_segments';
 
-CREATE VIEW @extschema@.leaf_segments AS
+--! 1.1.0
+CREATE FUNCTION @extschema@.leaf_buffer_time(tag text) RETURNS interval
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION @extschema@.leaf_buffer_time(text) IS 'internal: how long the buffered IDs of a tag last';
+
+CREATE OR REPLACE VIEW @extschema@.leaf_segments AS
 SELECT coalesce(a.biz_tag::text, b.biz_tag) AS biz_tag,
        a.max_id,
        b.next_id,
@@ -24,7 +29,8 @@ SELECT coalesce(a.biz_tag::text, b.biz_tag) AS biz_tag,
        coalesce(b.stall_time, '0') AS stall_time,
        b.last_refill_at,
        b.last_error,
-       b.last_error_at
+       b.last_error_at,
+       @extschema@.leaf_buffer_time(b.biz_tag) AS buffer_time
 FROM @extschema@.leaf_alloc a
 FULL JOIN @extschema@.leaf_buffers() b ON b.biz_tag = a.biz_tag;
 COMMENT ON VIEW @extschema@.leaf_segments IS 'buffers and refills of each tag on this server';
@@ -41,7 +47,9 @@ COMMENT ON COLUMN @extschema@.leaf_segments.stall_time IS 'total time of those w
 COMMENT ON COLUMN @extschema@.leaf_segments.last_refill_at IS 'when the latest segment arrived';
 COMMENT ON COLUMN @extschema@.leaf_segments.last_error IS 'why a refill last failed';
 COMMENT ON COLUMN @extschema@.leaf_segments.last_error_at IS 'when it failed; refills are failing if this is after last_refill_at';
+COMMENT ON COLUMN @extschema@.leaf_segments.buffer_time IS 'how long the buffered IDs last at the recent pace; null if none were drawn';
 
+--! 1.0.0
 CREATE FUNCTION @extschema@.snowflake_state(
     OUT worker_id integer, OUT worker_id_source text, OUT last_timestamp timestamptz,
     OUT horizon timestamptz, OUT leased_until timestamptz, OUT clock_behind interval,

@@ -20,7 +20,9 @@ growth_wanted(const Growth *growth, int64_t now_ms, int64_t duration_ms)
 	/* The second is fetched early in the first, so their gap says nothing. */
 	if (growth->segments < 2)
 		return 0;
-	if (age_ms < duration_ms)
+
+	/* Likewise after a discard: a segment grows only because IDs were used. */
+	if (age_ms < duration_ms && growth->segments - growth->discarded >= 2)
 		return growth->size * 2;
 	if (age_ms <= duration_ms * 2)
 		return growth->size;

@@ -31,6 +31,7 @@ typedef struct Stripe
 typedef struct Growth
 {
 	int64_t		segments;		/* how many it has reserved */
+	int64_t		discarded;		/* how many it had at the last discard */
 	int64_t		size;			/* IDs in the last */
 	int64_t		reserved_at_ms; /* when it reserved the last */
 } Growth;

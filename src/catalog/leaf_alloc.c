@@ -7,107 +7,94 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/multixact.h"
-#include "access/tableam.h"
-#include "access/xact.h"
-#include "miscadmin.h"
-#include "storage/bufmgr.h"
-#include "storage/lmgr.h"
-#include "storage/procarray.h"
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "common/int.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
 #include "catalog/leaf_alloc.h"
+#include "catalog/tag_acl.h"
+#include "catalog/timeline.h"
+#include "catalog/triggers.h"
 #include "runtime/clock.h"
 #include "runtime/guc.h"
 
-typedef bool (*XidTest) (TransactionId xid);
+const TableColumn leaf_alloc_columns[] = {
+	{"biz_tag", VARCHAROID},
+	{"max_id", INT8OID},
+	{"step", INT4OID},
+	{"description", InvalidOid},
+	{"update_time", TIMESTAMPTZOID},
+	{"max_step", INT4OID},
+	{"cache", INT4OID},
+	{NULL}
+};
 
-/* Copy the header of the row at hand, as it is at this moment. */
-static void
-read_header(const Table *table, HeapTupleHeader header)
+/* As table_begin(). */
+bool
+alloc_begin(Table *table, LOCKMODE mode, Blocker *blocker)
 {
-	const BufferHeapTupleTableSlot *slot = (const BufferHeapTupleTableSlot *) table->row;
-
-	LockBuffer(slot->buffer, BUFFER_LOCK_SHARE);
-	memcpy(header, slot->base.tuple->t_data, SizeofHeapTupleHeader);
-	LockBuffer(slot->buffer, BUFFER_LOCK_UNLOCK);
+	if (!table_begin(table, extension_relid("leaf_alloc", false), mode, blocker))
+		return false;
+	check_table_shape(table->relation, leaf_alloc_columns);
+	return true;
 }
 
-/*
- * A transaction that passes the test and has changed the row, or locked it
- * against an update.  A foreign key's FOR KEY SHARE is no such lock.
- */
-static TransactionId
-find_locker(HeapTupleHeader header, XidTest test)
+/* Changes whenever our triggers on the table are disabled or enabled. */
+uint64
+alloc_triggers_version(Oid relid)
 {
-	TransactionId xmax = HeapTupleHeaderGetRawXmax(header);
-	TransactionId locker = InvalidTransactionId;
-	MultiXactMember *members;
-	int			count;
-
-	if ((header->t_infomask & HEAP_XMAX_INVALID) || HEAP_XMAX_IS_KEYSHR_LOCKED(header->t_infomask))
-		return InvalidTransactionId;
-	if (!(header->t_infomask & HEAP_XMAX_IS_MULTI))
-		return test(xmax) ? xmax : InvalidTransactionId;
-
-	count = GetMultiXactIdMembers(xmax, &members, HEAP_LOCKED_UPGRADED(header->t_infomask),
-								  HEAP_XMAX_IS_LOCKED_ONLY(header->t_infomask));
-	for (int i = 0; i < count; i++)
-	{
-		if (members[i].status != MultiXactStatusForKeyShare && test(members[i].xid))
-			locker = members[i].xid;
-	}
-	if (count > 0)
-		pfree(members);
-	return locker;
+	return hash_combine64(trigger_version(relid, "leaf_edit"), trigger_version(relid, "leaf_truncate"));
 }
 
-static bool
-row_is_held(const Table *table)
+bool
+alloc_triggers_always_fire(const Table *table)
 {
-	HeapTupleHeaderData header;
+	bool		edit = trigger_always_fires(table->relation, "leaf_edit");
 
-	read_header(table, &header);
-	return TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(&header)) ||
-		TransactionIdIsValid(find_locker(&header, TransactionIdIsCurrentTransactionId));
+	return trigger_always_fires(table->relation, "leaf_truncate") && edit;
 }
 
-/* SHARE is the weakest lock, on the table or an index, that stops a write. */
-static bool
-table_is_held(const Table *table)
+/* Nothing may be reserved while an edit could go unnoticed. */
+bool
+alloc_restore_triggers(const Table *table, Blocker *blocker)
 {
-	bool		held = CheckRelationLockedByMe(table->relation, ShareLock, true);
-	List	   *indexes = RelationGetIndexList(table->relation);
-	ListCell   *cell;
+	return trigger_restore(table->relation, "leaf_edit", blocker) &&
+		trigger_restore(table->relation, "leaf_truncate", blocker);
+}
 
-	foreach(cell, indexes)
-	{
-		Relation	index = index_open(lfirst_oid(cell), AccessShareLock);
+/* A row's numbers, which its constraints may no longer vouch for. */
+TagRow
+alloc_read_row(TupleTableSlot *slot)
+{
+	TagRow		row = {
+		.max_id = DatumGetInt64(row_get(slot, Anum_leaf_alloc_max_id)),
+		.step = DatumGetInt32(row_get(slot, Anum_leaf_alloc_step)),
+		.max_step = DatumGetInt32(row_get(slot, Anum_leaf_alloc_max_step)),
+		.cache = DatumGetInt32(row_get(slot, Anum_leaf_alloc_cache)),
+	};
+	const char *column = row.max_id < 0 ? "max_id" : row.step < 1 ? "step" : row.cache < 1 ? "cache" : NULL;
 
-		held |= CheckRelationLockedByMe(index, ShareLock, true);
-		index_close(index, AccessShareLock);
-	}
-	list_free(indexes);
-	return held;
+	if (column != NULL)
+		report_altered("leaf_alloc", psprintf("column \"%s\" of tag \"%s\" is out of range", column,
+											  TextDatumGetCString(row_get(slot, Anum_leaf_alloc_biz_tag))));
+	return row;
 }
 
 /* Look at the latest version of a tag's row.  max_id is 0 if it is missing. */
 RowState
 alloc_inspect(const char *tag, int64 *max_id)
 {
-	Oid			relid = extension_relid("leaf_alloc", true);
 	RowState	state = ROW_MISSING;
 	Table		table;
 
 	*max_id = 0;
-	if (!OidIsValid(relid))
+	if (!OidIsValid(extension_relid("leaf_alloc", true)))
 		return ROW_MISSING;
 
-	table_begin(&table, relid, AccessShareLock, NULL);
+	alloc_begin(&table, AccessShareLock, NULL);
 	if (lookup_tag(&table, tag))
 	{
 		*max_id = DatumGetInt64(row_get(table.row, Anum_leaf_alloc_max_id));
@@ -117,50 +104,35 @@ alloc_inspect(const char *tag, int64 *max_id)
 	return state;
 }
 
-/*
- * Open leaf_alloc and lock a tag's row; an error if there is none.  Given a
- * blocker, do not wait, but describe the obstacle there and return false.  On
- * success the caller must call table_end().
- */
-bool
-alloc_lock(Table *table, const char *tag, Blocker *blocker)
+/* As row_lock().  A row that has yet to skip after a failover does so now. */
+RowLockResult
+alloc_lock_row(Table *table, const char *tag, Blocker *blocker)
 {
-	if (!table_begin(table, extension_relid("leaf_alloc", false), RowExclusiveLock, blocker))
-		return false;
+	RowLockResult result = row_lock(table, tag, blocker);
+	TagRow		row;
 
-	for (;;)
-	{
-		ItemPointerData tid;
-		TM_FailureData failure;
-		TM_Result	result;
+	if (result != ROW_LOCKED || likely(!timeline_row_must_skip(row_xmin(table))))
+		return result;
 
-		if (!lookup_tag(table, tag))
-			report_missing_tag(tag);
-
-		tid = table->row->tts_tid;
-		result = table_tuple_lock(table->relation, &tid, table->snapshot, table->row,
-								  GetCurrentCommandId(true), LockTupleNoKeyExclusive,
-								  blocker ? LockWaitSkip : LockWaitBlock, 0, &failure);
-		if (result == TM_Ok)
-			return true;
-		if (blocker != NULL && result == TM_WouldBlock)
-		{
-			HeapTupleHeaderData header;
-
-			read_header(table, &header);
-			*blocker = (Blocker) {.xid = find_locker(&header, TransactionIdIsInProgress)};
-			table_end(table, NoLock);
-			return false;
-		}
-		if (result != TM_Updated && result != TM_Deleted)
-			elog(ERROR, "unexpected result %d from locking tag \"%s\"", result, tag);
-
-		CHECK_FOR_INTERRUPTS();
-		table_refresh_snapshot(table);
-	}
+	row = alloc_read_row(table->row);
+	alloc_set_max_id(table, timeline_skip(tag, row.max_id, Max(row.step, row.max_step)));
+	table_refresh_snapshot(table);
+	return row_lock(table, tag, blocker);
 }
 
-/* Update the row that alloc_lock() has locked. */
+/*
+ * Open leaf_alloc and lock a tag's row, waiting if need be; an error if there
+ * is none.  The caller must call table_end().
+ */
+void
+alloc_lock(Table *table, const char *tag)
+{
+	alloc_begin(table, RowExclusiveLock, NULL);
+	if (alloc_lock_row(table, tag, NULL) != ROW_LOCKED)
+		report_missing_tag(tag);
+}
+
+/* Update the row at hand, which must be locked. */
 void
 alloc_set_max_id(Table *table, int64 max_id)
 {
@@ -169,6 +141,35 @@ alloc_set_max_id(Table *table, int64 max_id)
 	row_set(draft, Anum_leaf_alloc_max_id, Int64GetDatum(max_id));
 	row_set(draft, Anum_leaf_alloc_update_time, TimestampTzGetDatum(GetCurrentTimestamp()));
 	table_store_row(table, draft, true);
+}
+
+/* Add a tag that has no row. */
+void
+alloc_insert(Table *table, const char *tag, const TagSpec *spec)
+{
+	const char *parent = spec->is_scope ? pnstrdup(tag, spec->parent_length) : NULL;
+	TagRow		row = {spec->start, spec->step, spec->max_step, 1};
+	TupleTableSlot *draft;
+
+	if (parent != NULL)
+	{
+		if (!lookup_tag(table, parent))
+			report_missing_tag(parent);
+		row = alloc_read_row(table->row);
+		row.max_id = 1;
+	}
+
+	timeline_note_fork();
+	draft = table_draft_row(table, false);
+	row_set(draft, Anum_leaf_alloc_biz_tag, CStringGetTextDatum(tag));
+	row_set(draft, Anum_leaf_alloc_max_id, Int64GetDatum(row.max_id));
+	row_set(draft, Anum_leaf_alloc_step, Int32GetDatum(row.step));
+	if (row.max_step > 0)
+		row_set(draft, Anum_leaf_alloc_max_step, Int32GetDatum(row.max_step));
+	row_set(draft, Anum_leaf_alloc_cache, Int32GetDatum(row.cache));
+	table_store_row(table, draft, false);
+	tag_acl_created(tag, spec->grantee, parent);
+	table_refresh_snapshot(table);
 }
 
 /*
@@ -184,36 +185,26 @@ check_floor(const char *tag, int64 max_id, int64 floor)
 				errmsg("tag \"%s\" is behind IDs that this node has already used", tag),
 				errdetail("Its max_id is %lld, but the node has reserved IDs below %lld.",
 						  (long long) max_id, (long long) floor),
-				errhint("Run leaf_advance_tag(%s, %lld) in the database that holds the tags, with a higher value if any other node is further ahead.",
-						quote_literal_cstr(tag), (long long) floor));
+				errhint("Run leaf_advance_tag(%s, %lld) in the database that holds the tags, with a higher value if any other node is further ahead. If the tag was restarted on purpose, run leaf_forget_tag(%s) on the node.",
+						quote_literal_cstr(tag), (long long) floor, quote_literal_cstr(tag)));
 }
 
-/* Take a range from the row that alloc_lock() has locked. */
+/* The range that a row yields.  The caller must move max_id to its end. */
 Reservation
-alloc_reserve(Table *table, const char *tag, const RangeRequest *ask, Stripe stripe)
+alloc_choose_range(const TagRow *row, const char *tag, const RangeRequest *ask, Stripe stripe)
 {
-	int64		max_id = DatumGetInt64(row_get(table->row, Anum_leaf_alloc_max_id));
-	int64		count = ask->wanted;
-	Reservation reservation;
+	int64		count = ask->is_block ? ask->wanted : segment_size(ask->wanted, ask->previous, row->step, row->max_step);
+	IdRange		range = range_from(Max(row->max_id, ask->at_least), count, stripe);
 
-	check_floor(tag, max_id, ask->floor);
+	check_floor(tag, range.start, ask->floor);
 
-	if (!ask->is_block)
-		count = segment_size(ask->wanted, ask->previous,
-							 DatumGetInt32(row_get(table->row, Anum_leaf_alloc_step)),
-							 DatumGetInt32(row_get(table->row, Anum_leaf_alloc_max_step)));
-	reservation.range = range_from(max_id, count, stripe);
-	reservation.cache = DatumGetInt32(row_get(table->row, Anum_leaf_alloc_cache));
-
-	if (range_count(reservation.range, stripe) < (ask->is_block ? count : 1))
+	/* Whoever only wants the tag moved on does not mind using it up. */
+	if (ask->at_least == 0 && range_count(range, stripe) < (ask->is_block ? count : 1))
 		ereport(ERROR,
 				errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
 				errmsg("tag \"%s\" is exhausted", tag),
-				errdetail("IDs left before the end of bigint: %lld.",
-						  (long long) range_count(reservation.range, stripe)));
-
-	alloc_set_max_id(table, reservation.range.end);
-	return reservation;
+				errdetail("IDs left before the end of bigint: %lld.", (long long) range_count(range, stripe)));
+	return (Reservation) {range, row->cache};
 }
 
 /* Any wish for a segment is harmless, as the row limits its size. */

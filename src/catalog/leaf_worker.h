@@ -32,6 +32,7 @@ typedef struct Lease
 	int64		until_ms;
 } Lease;
 
+extern int	leases_count_taken(int32 highest_id);
 extern bool grant_lease(const char *node, const LeaseRequest *ask, Lease *lease, Blocker *blocker);
 
 #endif							/* LEAF_LEAF_WORKER_H */

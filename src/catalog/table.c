@@ -11,78 +11,71 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
-#include "catalog/dependency.h"
-#include "catalog/pg_extension.h"
+#include "catalog/pg_am.h"
+#include "commands/trigger.h"
 #include "executor/executor.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/rewriteHandler.h"
 #include "storage/lmgr.h"
-#include "utils/fmgroids.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "catalog/table.h"
+#include "catalog/triggers.h"
 
-/* The extension's OID and schema, both invalid if it is not installed. */
-static Oid
-find_extension(Oid *schema)
+/*
+ * We read columns by number and trust their types, so a table that has been
+ * altered must not get that far.  It may have further columns.
+ */
+void
+check_table_shape(Relation relation, const TableColumn *columns)
 {
-	Relation	catalog = table_open(ExtensionRelationId, AccessShareLock);
-	Oid			extension = InvalidOid;
-	ScanKeyData key;
-	SysScanDesc scan;
-	HeapTuple	tuple;
+	const char *name = RelationGetRelationName(relation);
+	TupleDesc	desc = RelationGetDescr(relation);
 
-	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
-				CStringGetDatum("leaf"));
-	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
-	tuple = systable_getnext(scan);
-	*schema = InvalidOid;
-	if (HeapTupleIsValid(tuple))
+	if (relation->rd_rel->relam != HEAP_TABLE_AM_OID || !RelationIsPermanent(relation))
+		report_altered(name, "it is not a logged heap table");
+
+	for (int i = 0; columns[i].name != NULL; i++)
 	{
-		extension = ((Form_pg_extension) GETSTRUCT(tuple))->oid;
-		*schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
+		const FormData_pg_attribute *column = i < desc->natts ? TupleDescAttr(desc, i) : NULL;
+
+		if (!OidIsValid(columns[i].type))
+			continue;
+		if (column == NULL || strcmp(NameStr(column->attname), columns[i].name) != 0)
+			report_altered(name, psprintf("column \"%s\" has been dropped or renamed", columns[i].name));
+		else if (column->atttypid != columns[i].type && !(i == 0 && column->atttypid == TEXTOID && columns[i].type == VARCHAROID))
+			report_altered(name, psprintf("column \"%s\" is not of type %s",
+										  columns[i].name, format_type_be(columns[i].type)));
 	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return extension;
 }
 
-static void
-report_not_installed(void)
+void
+report_null_column(const TupleTableSlot *row, AttrNumber column)
 {
-	ereport(ERROR,
-			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("extension \"leaf\" has been dropped, or its creation is not yet committed"));
+	report_altered(get_rel_name(row->tts_tableOid),
+				   psprintf("column \"%s\" is null",
+							NameStr(TupleDescAttr(row->tts_tupleDescriptor, column - 1)->attname)));
 }
 
-/* The OID of one of the extension's relations. */
-Oid
-extension_relid(const char *name, bool missing_ok)
-{
-	Oid			schema;
-	Oid			extension = find_extension(&schema);
-	Oid			relid = get_relname_relid(name, schema);
-
-	/* The extension may just have been dropped, and the name be a user's. */
-	if (OidIsValid(relid) && getExtensionOfObject(RelationRelationId, relid) == extension)
-		return relid;
-	if (!missing_ok)
-		report_not_installed();
-	return InvalidOid;
-}
-
-static bool
+/* Lock a relation.  Given a blocker, do not wait, but describe it there. */
+bool
 lock_or_report(Oid relid, LOCKMODE mode, Blocker *blocker)
 {
-	if (ConditionalLockRelationOid(relid, mode))
-		return true;
-	*blocker = (Blocker) {.relid = relid, .mode = mode};
-	return false;
+	if (blocker == NULL)
+		LockRelationOid(relid, mode);
+	else if (!ConditionalLockRelationOid(relid, mode))
+	{
+		*blocker = (Blocker) {.relid = relid, .mode = mode};
+		return false;
+	}
+	return true;
 }
 
 /*
@@ -104,6 +97,8 @@ table_begin(Table *table, Oid relid, LOCKMODE mode, Blocker *blocker)
 	/* This sets rd_pkindex, until the next lock that we take resets it. */
 	indexes = RelationGetIndexList(table->relation);
 	table->primary_key = table->relation->rd_pkindex;
+	if (!OidIsValid(table->primary_key))
+		report_altered(RelationGetRelationName(table->relation), "it has no primary key");
 	foreach(cell, indexes)
 	{
 		if (blocker != NULL && !lock_or_report(lfirst_oid(cell), RowExclusiveLock, blocker))
@@ -137,23 +132,42 @@ table_end(Table *table, LOCKMODE release)
 	table_close(table->relation, release);
 }
 
-/* A row to fill with row_set(): a copy of the row at hand, or all nulls. */
+/* Columns that have been added to the table may need their defaults. */
+static void
+fill_defaults(const Table *table, TupleTableSlot *draft)
+{
+	ExprContext *context = CreateStandaloneExprContext();
+
+	PushActiveSnapshot(table->snapshot);
+	for (int i = 0; i < draft->tts_tupleDescriptor->natts; i++)
+	{
+		const FormData_pg_attribute *column = TupleDescAttr(draft->tts_tupleDescriptor, i);
+		Expr	   *value = column->attisdropped || column->attgenerated ? NULL :
+		(Expr *) build_column_default(table->relation, i + 1);
+
+		if (value != NULL)
+			draft->tts_values[i] = ExecEvalExpr(ExecInitExpr(expression_planner(value), NULL),
+												context, &draft->tts_isnull[i]);
+	}
+	PopActiveSnapshot();
+	FreeExprContext(context, true);
+}
+
+/* A row to fill with row_set(): a copy of the row at hand, or the defaults. */
 TupleTableSlot *
 table_draft_row(const Table *table, bool copy_row)
 {
-	TupleDesc	desc = RelationGetDescr(table->relation);
-	TupleTableSlot *draft = MakeSingleTupleTableSlot(desc, &TTSOpsVirtual);
+	TupleTableSlot *draft = MakeSingleTupleTableSlot(RelationGetDescr(table->relation), &TTSOpsVirtual);
 
-	return copy_row ? ExecCopySlot(draft, table->row) : ExecStoreAllNullTuple(draft);
+	if (copy_row)
+		return ExecCopySlot(draft, table->row);
+	fill_defaults(table, ExecStoreAllNullTuple(draft));
+	return draft;
 }
 
-/*
- * Write a draft, as a new row or in place of the row at hand, which must be
- * locked.  Indexes and constraints, which only a superuser can add, are
- * maintained; no trigger fires.  The draft is freed.
- */
-void
-table_store_row(Table *table, TupleTableSlot *draft, bool replace_row)
+/* Without a draft, delete the row at hand. */
+static void
+write_row(Table *table, TupleTableSlot *draft, bool replace_row)
 {
 	EState	   *estate = CreateExecutorState();
 	MemoryContext caller_context = MemoryContextSwitchTo(estate->es_query_cxt);
@@ -161,19 +175,46 @@ table_store_row(Table *table, TupleTableSlot *draft, bool replace_row)
 
 	estate->es_snapshot = table->snapshot;
 	InitResultRelInfo(target, table->relation, 0, NULL, 0);
-	target->ri_TrigDesc = NULL;
+	keep_capture_triggers(target);
 
+	PushActiveSnapshot(table->snapshot);
+	AfterTriggerBeginQuery();
 	ExecOpenIndices(target, false);
-	if (replace_row)
+	if (draft == NULL)
+		ExecSimpleRelationDelete(target, estate, NULL, table->row);
+	else if (replace_row)
 		ExecSimpleRelationUpdate(target, estate, NULL, table->row, draft);
 	else
 		ExecSimpleRelationInsert(target, estate, draft);
 	ExecCloseIndices(target);
+	AfterTriggerEndQuery(estate);
+	PopActiveSnapshot();
 
+	ExecResetTupleTable(estate->es_tupleTable, false);
+	ExecCloseResultRelations(estate);
 	MemoryContextSwitchTo(caller_context);
 	FreeExecutorState(estate);
-	ExecDropSingleTupleTableSlot(draft);
 	CommandCounterIncrement();
+}
+
+/*
+ * Write a draft, as a new row or in place of the row at hand, which must be
+ * locked.  Indexes and constraints, which only a superuser can add, are
+ * maintained.  See triggers.c for the few triggers that fire.  The draft is
+ * freed.
+ */
+void
+table_store_row(Table *table, TupleTableSlot *draft, bool replace_row)
+{
+	write_row(table, draft, replace_row);
+	ExecDropSingleTupleTableSlot(draft);
+}
+
+/* Delete the row at hand, which must be locked. */
+void
+table_delete_row(Table *table)
+{
+	write_row(table, NULL, true);
 }
 
 /*

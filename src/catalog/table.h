@@ -13,6 +13,8 @@
 #include "utils/relcache.h"
 #include "utils/snapshot.h"
 
+#include "catalog/extension.h"
+
 /* An open table, with a slot for the row at hand */
 typedef struct Table
 {
@@ -30,20 +32,35 @@ typedef struct Blocker
 	LOCKMODE	mode;
 } Blocker;
 
-extern Oid	extension_relid(const char *name, bool missing_ok);
+/* The columns that a table begins with; a null name ends the list */
+typedef struct TableColumn
+{
+	const char *name;
+	Oid			type;			/* InvalidOid if leaf does not need the column */
+} TableColumn;
+
+extern void check_table_shape(Relation relation, const TableColumn *columns);
+extern void report_null_column(const TupleTableSlot *row, AttrNumber column);
+
+extern bool lock_or_report(Oid relid, LOCKMODE mode, Blocker *blocker);
 extern bool table_begin(Table *table, Oid relid, LOCKMODE mode, Blocker *blocker);
 extern void table_refresh_snapshot(Table *table);
 extern void table_end(Table *table, LOCKMODE release);
 extern TupleTableSlot *table_draft_row(const Table *table, bool copy_row);
 extern void table_store_row(Table *table, TupleTableSlot *draft, bool replace_row);
+extern void table_delete_row(Table *table);
 extern void blocker_wait(const Blocker *blocker);
 
+/* For columns that are declared NOT NULL */
 static inline Datum
 row_get(TupleTableSlot *row, AttrNumber column)
 {
 	bool		isnull;
+	Datum		value = slot_getattr(row, column, &isnull);
 
-	return slot_getattr(row, column, &isnull);
+	if (unlikely(isnull))
+		report_null_column(row, column);
+	return value;
 }
 
 static inline void

@@ -11,6 +11,8 @@
 #include "access/htup_details.h"
 #include "access/tableam.h"
 #include "catalog/pg_collation.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/formatting.h"
@@ -54,6 +56,9 @@ begin_scan(const Table *table, const char *tag, StrategyNumber strategy, RegProc
 	Relation	index = index_open(table->primary_key, AccessShareLock);
 	ScanKeyData key;
 
+	if (IndexRelationGetNumberOfKeyAttributes(index) != 1 || index->rd_index->indkey.values[0] != Anum_leaf_alloc_biz_tag)
+		report_altered(RelationGetRelationName(table->relation), "its primary key is not biz_tag");
+
 	ScanKeyEntryInitialize(&key, 0, Anum_leaf_alloc_biz_tag, strategy, InvalidOid,
 						   index->rd_indcollation[0], procedure, CStringGetTextDatum(tag));
 	return systable_beginscan_ordered(table->relation, index, table->snapshot, 1, &key);
@@ -79,6 +84,19 @@ lookup_tag(Table *table, const char *tag)
 
 	end_scan(scan);
 	return found;
+}
+
+/* Up to "limit" of the tags that follow the given one. */
+List *
+lookup_tags_after(const Table *table, const char *tag, int limit)
+{
+	SysScanDesc scan = begin_scan(table, tag, BTGreaterStrategyNumber, F_TEXT_GT);
+	List	   *tags = NIL;
+
+	while (list_length(tags) < limit && systable_getnext_ordered(scan, ForwardScanDirection) != NULL)
+		tags = lappend(tags, TextDatumGetCString(row_get(scan->slot, Anum_leaf_alloc_biz_tag)));
+	end_scan(scan);
+	return tags;
 }
 
 static char *
@@ -114,7 +132,9 @@ near_match(const char *tag)
 	NearMatch	best = {.distance = Min(pg_mbstrlen(tag) / 2, MAX_DISTANCE) + 1};
 	Table		table;
 
-	if (!OidIsValid(relid))
+	/* The worker's errors are passed on to anyone. */
+	if (!OidIsValid(relid) ||
+		pg_class_aclcheck(relid, MyBackendType == B_BG_WORKER ? ACL_ID_PUBLIC : GetUserId(), ACL_SELECT) != ACLCHECK_OK)
 		return NULL;
 
 	table_begin(&table, relid, AccessShareLock, NULL);

@@ -29,6 +29,8 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "runtime/funcutil.h"
+
 #define MAX_DRAW_ARGUMENTS 2
 
 PG_FUNCTION_INFO_V1(leaf_draw_support);
@@ -42,13 +44,6 @@ find_forwarder(Oid draw)
 	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("leaf_forward_draw"),
 						   PointerGetDatum(buildoidvector(&argument_type, 1)),
 						   ObjectIdGetDatum(get_func_namespace(draw)));
-}
-
-static bool
-may_execute(Oid function)
-{
-	return DatumGetBool(DirectFunctionCall2(has_function_privilege_id, ObjectIdGetDatum(function),
-											CStringGetTextDatum("EXECUTE")));
 }
 
 static CoalesceExpr *

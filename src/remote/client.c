@@ -12,6 +12,7 @@
 
 #include "access/xlog.h"
 #include "catalog/pg_type.h"
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/procarray.h"
 #include "utils/builtins.h"
@@ -19,6 +20,7 @@
 
 #include "remote/client.h"
 #include "remote/connection.h"
+#include "request/identity.h"
 #include "request/queue.h"
 #include "runtime/clock.h"
 
@@ -27,8 +29,9 @@
 	"pg_catalog.int8(pg_catalog.floor(pg_catalog.numeric_mul(extract(epoch FROM " timestamp "), 1000.0)))"
 
 /* Learned from each new connection */
-static bool identified;			/* are the two below about this connection? */
-static AllocatorPlace place;
+static bool identified;			/* is all below about this connection? */
+static uint64 identity;
+static bool is_first_release;
 static char schema[NAMEDATALEN * 2 + 2];	/* quoted if need be */
 
 static void
@@ -51,6 +54,30 @@ add_timeout(RemoteQuery *query)
 	add_number(query, INT4OID, connection_timeout_ms() / 3 * 2);
 }
 
+/* A number of a reply.  One that is wrong could become an ID. */
+static int64
+read_number(const char *value, const char *name, int64 lowest, int64 highest)
+{
+	char	   *end;
+	int64		number;
+
+	if (value == NULL)
+		connection_refuse_reply(psprintf("%s is null", name));
+	errno = 0;
+	number = strtoi64(value, &end, 10);
+	if (end == value || *end != '\0')
+		connection_refuse_reply(psprintf("%s is not an integer", name));
+	if (errno != 0 || number < lowest || number > highest)
+		connection_refuse_reply(psprintf("%s is out of range", name));
+	return number;
+}
+
+static bool
+read_boolean(const char *value)
+{
+	return value != NULL && strcmp(value, "t") == 0;
+}
+
 /*
  * Is that backend one of this database's?  A clone shares our system
  * identifier and may share a process ID, but not the start time as well.
@@ -64,46 +91,83 @@ is_local_backend(int pid, int64 postmaster_start_ms)
 		postmaster_start_ms == ms_from_timestamp(PgStartTime);
 }
 
+/* 0 if we may not know, and a connection string must stand for itself. */
+static uint64
+fetch_identity(bool allowed)
+{
+	RemoteQuery query = {
+		.sql = "SELECT system_identifier, oid FROM pg_catalog.pg_control_system(), pg_catalog.pg_database"
+		" WHERE datname OPERATOR(pg_catalog.=) pg_catalog.current_database()"
+	};
+	char	  **row;
+
+	if (!allowed)
+		return 0;
+	row = connection_query(&query, 1, 2);
+	return hash_combine64(read_number(row[0], "the system identifier", PG_INT64_MIN, PG_INT64_MAX),
+						  read_number(row[1], "the database", 0, OID_MAX)) | (IDENTITY_SELF << 1);
+}
+
 static void
 identify_server(void)
 {
 	RemoteQuery query = {
 		.sql = "SELECT pg_catalog.pg_backend_pid(), " SQL_UNIX_MS("pg_catalog.pg_postmaster_start_time()") ","
-		" (SELECT extnamespace::pg_catalog.regnamespace FROM pg_catalog.pg_extension"
-		"  WHERE extname OPERATOR(pg_catalog.=) 'leaf')"
+		" extnamespace::pg_catalog.regnamespace, extversion OPERATOR(pg_catalog.=) '1.0.0',"
+		" pg_catalog.has_function_privilege('pg_catalog.pg_control_system()', 'EXECUTE')"
+		" FROM (SELECT) one LEFT JOIN pg_catalog.pg_extension ON extname OPERATOR(pg_catalog.=) 'leaf'"
 	};
-	char	  **row = connection_query(&query);
+	char	  **row = connection_query(&query, 1, 5);
 
-	place = is_local_backend(pg_strtoint32(row[0]), pg_strtoint64(row[1])) ?
-		ALLOCATOR_HERE : ALLOCATOR_ELSEWHERE;
+	if (is_local_backend((int) read_number(row[0], "the process ID", 0, PG_INT32_MAX),
+						 read_number(row[1], "the start time", PG_INT64_MIN, PG_INT64_MAX)))
+	{
+		if (RecoveryInProgress())
+			connection_fail("the allocator is this standby itself", NULL);
+		identity = IDENTITY_SELF;
+		return;
+	}
 
-	if (place == ALLOCATOR_HERE && RecoveryInProgress())
-		connection_fail("the allocator is this standby itself", NULL);
-	else if (row[2] != NULL)
-		strlcpy(schema, row[2], sizeof(schema));
-	else if (place == ALLOCATOR_ELSEWHERE)
+	if (row[2] == NULL)
 		connection_fail("extension \"leaf\" is not installed on the allocator",
 						"Run CREATE EXTENSION leaf in the database that leaf.allocator names.");
+	else
+		strlcpy(schema, row[2], sizeof(schema));
+	is_first_release = read_boolean(row[3]);
+	identity = fetch_identity(read_boolean(row[4]));
 }
 
-AllocatorPlace
-allocator_connect(const char *conninfo)
+/* Make sure of a connection; false if it leads to this very database. */
+bool
+allocator_connect(const char *conninfo, uint64 allocator_id)
 {
 	if (connection_open(conninfo))
 		identified = false;
 
-	/* A handshake may fail and yet leave the connection open. */
+	/* Identifying may fail and yet leave the connection open. */
 	if (!identified)
 		identify_server();
 	identified = true;
-	return place;
+
+	allocator_set_identity(allocator_id, identity != 0 ? identity : allocator_id);
+	return identity != IDENTITY_SELF;
+}
+
+static Reservation
+read_reservation(char **row, const RangeRequest *ask)
+{
+	int64		start = read_number(row[0], "start_id", Max(ask->floor, 0), PG_INT64_MAX - 1);
+	int64		end = read_number(row[1], "end_id", start + 1, PG_INT64_MAX);
+
+	if (ask->is_block ? end - start != ask->wanted : end - start > PG_INT32_MAX)
+		connection_refuse_reply("the range is of the wrong size");
+	return (Reservation) {{start, end}, (int32) read_number(row[2], "cache", 1, PG_INT32_MAX)};
 }
 
 Reservation
 allocator_reserve(const char *tag, const RangeRequest *ask)
 {
 	RemoteQuery query = {.sql = psprintf("SELECT * FROM %s.leaf_serve_range($1, $2, $3, $4, $5, $6)", schema)};
-	char	  **row;
 
 	add_text(&query, TEXTOID, tag);
 	add_number(&query, BOOLOID, ask->is_block);
@@ -111,9 +175,115 @@ allocator_reserve(const char *tag, const RangeRequest *ask)
 	add_number(&query, INT8OID, ask->previous);
 	add_number(&query, INT8OID, ask->floor);
 	add_timeout(&query);
-	row = connection_query(&query);
+	return read_reservation(connection_query(&query, 1, 3), ask);
+}
 
-	return (Reservation) {{pg_strtoint64(row[0]), pg_strtoint64(row[1])}, pg_strtoint32(row[2])};
+static void
+append_array_element(StringInfo array, const char *text)
+{
+	appendStringInfoString(array, array->len == 0 ? "{\"" : ",\"");
+	for (; *text != '\0'; text++)
+	{
+		if (*text == '"' || *text == '\\')
+			appendStringInfoChar(array, '\\');
+		appendStringInfoChar(array, *text);
+	}
+	appendStringInfoChar(array, '"');
+}
+
+/*
+ * Reserve several ranges in one round trip, if the allocator's release can.  One
+ * that it does not grant stays empty; asking for that alone will tell why.
+ */
+void
+allocator_reserve_together(RemoteRange *ranges, int count)
+{
+	RemoteQuery query = {.sql = psprintf("SELECT * FROM %s.leaf_serve_ranges($1, $2, $3)", schema)};
+	StringInfoData tags;
+	StringInfoData numbers;
+	char	  **row;
+
+	if (is_first_release)
+		return;
+
+	initStringInfo(&tags);
+	initStringInfo(&numbers);
+	for (int i = 0; i < count; i++)
+	{
+		const RangeRequest *ask = ranges[i].ask;
+
+		append_array_element(&tags, ranges[i].tag);
+		appendStringInfo(&numbers, "%c{%d,%lld,%lld,%lld}", i == 0 ? '{' : ',', ask->is_block,
+						 (long long) ask->wanted, (long long) ask->previous, (long long) ask->floor);
+	}
+	add_text(&query, TEXTARRAYOID, psprintf("%s}", tags.data));
+	add_text(&query, INT8ARRAYOID, psprintf("%s}", numbers.data));
+	add_timeout(&query);
+
+	row = connection_query(&query, count, 3);
+	for (int i = 0; i < count; i++, row += 3)
+	{
+		if (row[0] != NULL)
+			*ranges[i].reservation = read_reservation(row, ranges[i].ask);
+	}
+}
+
+/* Say whether the tag is new. */
+bool
+allocator_create_scope(const char *tag, int parent_length)
+{
+	RemoteQuery query = {.sql = psprintf("SELECT %s.leaf_serve_scope($1, $2, $3)", schema)};
+
+	if (is_first_release)
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the allocator's version of leaf cannot create the tag of a scope"),
+				errhint("Run ALTER EXTENSION leaf UPDATE there."));
+
+	add_text(&query, TEXTOID, pnstrdup(tag, parent_length));
+	add_text(&query, TEXTOID, tag + parent_length + 1);
+	add_timeout(&query);
+	return read_boolean(connection_query(&query, 1, 1)[0]);
+}
+
+static char **
+query_on_tag(const char *sql, const char *tag, const TagSpec *spec, int columns)
+{
+	RemoteQuery query = {.sql = psprintf(sql, schema)};
+
+	add_text(&query, TEXTOID, tag);
+	add_number(&query, INT8OID, spec->start);
+	add_number(&query, INT4OID, spec->step);
+	add_number(&query, INT4OID, spec->max_step);
+	return connection_query(&query, 1, columns);
+}
+
+/*
+ * Bring a tag up to spec->start as an administrator would, and say whether that
+ * could be done.  The next reservation waits until it is on the standby.
+ */
+bool
+allocator_advance(const char *tag, const TagSpec *spec, bool may_create)
+{
+	char	  **row = query_on_tag("SELECT pg_catalog.bool_and(pg_catalog.has_table_privilege(oid, privilege)),"
+								   " EXISTS (SELECT FROM %s.leaf_alloc WHERE biz_tag OPERATOR(pg_catalog.=) $1)"
+								   " FROM (VALUES ('INSERT'), ('UPDATE'), ('DELETE')) needed (privilege),"
+								   " (SELECT extconfig[1] FROM pg_catalog.pg_extension"
+								   "  WHERE extname OPERATOR(pg_catalog.=) 'leaf') alloc (oid)", tag, spec, 2);
+	bool		exists = read_boolean(row[1]);
+
+	if (!read_boolean(row[0]) || !(exists || may_create))
+		return false;
+
+	if (!exists)
+	{
+		query_on_tag("SELECT %s.leaf_create_tag($1, $2, $3, NULL::pg_catalog.text, true)", tag, spec, 1);
+		if (spec->max_step > 0)
+			query_on_tag("WITH sized AS (UPDATE %s.leaf_alloc SET max_step = $4"
+						 " WHERE biz_tag OPERATOR(pg_catalog.=) $1) SELECT 1", tag, spec, 1);
+	}
+	query_on_tag("SELECT %s.leaf_advance_tag($1, $2)", tag, spec, 1);
+	return true;
 }
 
 /*
@@ -126,7 +296,7 @@ check_clocks(int64 tolerance_ms)
 {
 	RemoteQuery query = {.sql = "SELECT " SQL_UNIX_MS("pg_catalog.clock_timestamp()")};
 	int64		sent_at = steady_clock_ms();
-	int64		allocator_ms = pg_strtoint64(connection_query(&query)[0]);
+	int64		allocator_ms = read_number(connection_query(&query, 1, 1)[0], "the time", 0, TICK_MAX_MS);
 	int64		ahead_ms = wall_clock_ms() - allocator_ms;
 	int64		apart_ms = Max(ahead_ms, -ahead_ms);
 
@@ -144,6 +314,7 @@ allocator_lease(const char *node, const LeaseRequest *ask)
 {
 	RemoteQuery query = {.sql = psprintf("SELECT * FROM %s.leaf_serve_lease($1, $2, $3, $4, $5, $6, $7)", schema)};
 	char	  **row;
+	Lease		lease;
 
 	check_clocks(ask->tolerance_ms);
 
@@ -154,7 +325,10 @@ allocator_lease(const char *node, const LeaseRequest *ask)
 	add_number(&query, INT8OID, ask->needed_ms);
 	add_number(&query, INT4OID, ask->duration_ms);
 	add_timeout(&query);
-	row = connection_query(&query);
+	row = connection_query(&query, 1, 3);
 
-	return (Lease) {pg_strtoint32(row[0]), pg_strtoint64(row[1]), pg_strtoint64(row[2])};
+	lease.worker_id = (int32) read_number(row[0], "worker_id", 1, Min(ask->highest_id, MAX_LEASED_ID));
+	lease.until_ms = read_number(row[2], "until_ms", ask->needed_ms + 1, TICK_MAX_MS);
+	lease.from_ms = read_number(row[1], "from_ms", 0, lease.until_ms - 1);
+	return lease;
 }

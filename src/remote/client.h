@@ -11,14 +11,19 @@
 #include "catalog/leaf_alloc.h"
 #include "catalog/leaf_worker.h"
 
-typedef enum AllocatorPlace
+/* One of several ranges to ask for, and where its reservation goes */
+typedef struct RemoteRange
 {
-	ALLOCATOR_ELSEWHERE,
-	ALLOCATOR_HERE,				/* the connection string names this database */
-} AllocatorPlace;
+	const char *tag;
+	const RangeRequest *ask;
+	Reservation *reservation;
+} RemoteRange;
 
-extern AllocatorPlace allocator_connect(const char *conninfo);
+extern bool allocator_connect(const char *conninfo, uint64 allocator_id);
 extern Reservation allocator_reserve(const char *tag, const RangeRequest *ask);
+extern void allocator_reserve_together(RemoteRange *ranges, int count);
+extern bool allocator_create_scope(const char *tag, int parent_length);
+extern bool allocator_advance(const char *tag, const TagSpec *spec, bool may_create);
 extern Lease allocator_lease(const char *node, const LeaseRequest *ask);
 
 #endif							/* LEAF_REMOTE_CLIENT_H */

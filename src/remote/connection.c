@@ -3,7 +3,7 @@
  * connection.c
  *	  The worker's libpq connection, on which every step has a deadline.
  *
- * At a deadline we hang up and never cancel: whatever the allocator did with
+ * At a deadline we disconnect and never cancel: whatever the allocator did with
  * the request is then a gap, and we need not know.  After a failure, requests
  * are turned down with the same message for a growing while, so that an outage
  * costs neither side a storm of connections.
@@ -47,8 +47,8 @@ static char failure_hint[REPLY_TEXT_SIZE];
 static int64 retry_at;
 static int64 backoff_ms;
 
-static void
-disconnect(void)
+void
+connection_close(void)
 {
 	PQfinish(connection);
 	connection = NULL;
@@ -63,13 +63,13 @@ repeat_failure(void)
 			failure_hint[0] ? errhint("%s", failure_hint) : 0);
 }
 
-/* Hang up and raise an error; the next attempt starts with another host. */
+/* Disconnect and raise an error; the next attempt starts with another host. */
 void
 connection_fail(const char *message, const char *hint)
 {
 	reply_set_text(failure_message, message);
 	reply_set_text(failure_hint, hint);
-	disconnect();
+	connection_close();
 	leaf_database->allocator_host++;
 
 	/* A failure long after the last begins a new outage. */
@@ -80,13 +80,25 @@ connection_fail(const char *message, const char *hint)
 	repeat_failure();
 }
 
-/* What libpq has to say, up to the end of its first line. */
+/* What libpq has to say, on one line, less its indented advice. */
 static char *
 libpq_message(void)
 {
-	const char *message = PQerrorMessage(connection);
+	char	   *message = pstrdup(PQerrorMessage(connection));
+	StringInfoData joined;
 
-	return pnstrdup(message, strcspn(message, "\n"));
+	initStringInfo(&joined);
+	for (const char *line = strtok(message, "\n"); line != NULL; line = strtok(NULL, "\n"))
+	{
+		if (line[0] != '\t')
+			appendStringInfo(&joined, "%s%s", joined.len > 0 ? "; " : "", line);
+	}
+	return joined.data;
+}
+
+static void
+ignore_notice(void *arg, const char *message)
+{
 }
 
 /* Of two options with the same keyword, the later wins. */
@@ -167,6 +179,7 @@ try_host(const Options *options)
 	PostgresPollingStatusType status = PGRES_POLLING_WRITING;
 
 	connection = PQconnectStartParams(options->keywords, options->values, false);
+	PQsetNoticeProcessor(connection, ignore_notice, NULL);
 	while (status != PGRES_POLLING_OK)
 	{
 		if (PQstatus(connection) == CONNECTION_BAD)
@@ -198,7 +211,7 @@ try_all_hosts(void)
 			return;
 
 		appendStringInfo(&problems, "%s%s", i > 0 ? "; " : "", problem);
-		disconnect();
+		connection_close();
 		leaf_database->allocator_host++;
 	}
 	connection_fail(psprintf("could not connect to the allocator: %s", problems.data), NULL);
@@ -212,7 +225,7 @@ connection_open(const char *conninfo)
 	{
 		char	   *previous = current_conninfo;
 
-		disconnect();
+		connection_close();
 		retry_at = backoff_ms = 0;
 		current_conninfo = MemoryContextStrdup(TopMemoryContext, conninfo);
 		if (previous != NULL)
@@ -279,7 +292,7 @@ report_remote_error(void)
 	const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
 	const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
 	const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
-	int			code = state ? MAKE_SQLSTATE(state[0], state[1], state[2], state[3], state[4]) : 0;
+	int			code = state && strlen(state) == 5 ? MAKE_SQLSTATE(state[0], state[1], state[2], state[3], state[4]) : 0;
 	const char *message = psprintf("on the allocator, %s", primary ? primary : libpq_message());
 
 	if (!concerns_one_request(code))
@@ -293,13 +306,19 @@ report_remote_error(void)
 			hint ? errhint("%s", hint) : 0);
 }
 
-/* Run a query to its very end, and return its row; a null becomes NULL. */
+void
+connection_refuse_reply(const char *problem)
+{
+	connection_fail(psprintf("the allocator's reply is malformed: %s", problem), NULL);
+}
+
+/* Run a query to its very end, and return its values row by row; a null becomes NULL. */
 char	  **
-connection_query(const RemoteQuery *query)
+connection_query(const RemoteQuery *query, int rows, int columns)
 {
 	int64		deadline = steady_clock_ms() + timeout_ms;
 	PGresult   *next;
-	char	  **row;
+	char	  **values;
 
 	if (!PQsendQueryParams(connection, query->sql, query->count, query->types, query->values,
 						   NULL, NULL, 0))
@@ -316,11 +335,14 @@ connection_query(const RemoteQuery *query)
 		}
 	} while (next != NULL);
 
-	if (PQresultStatus(result) != PGRES_TUPLES_OK || PQntuples(result) != 1)
+	if (PQresultStatus(result) != PGRES_TUPLES_OK)
 		report_remote_error();
+	if (PQntuples(result) != rows || PQnfields(result) != columns)
+		connection_refuse_reply(psprintf("it has %d rows of %d columns, not %d of %d",
+										 PQntuples(result), PQnfields(result), rows, columns));
 
-	row = palloc(PQnfields(result) * sizeof(char *));
-	for (int i = 0; i < PQnfields(result); i++)
-		row[i] = PQgetisnull(result, 0, i) ? NULL : pstrdup(PQgetvalue(result, 0, i));
-	return row;
+	values = palloc(sizeof(char *) * rows * columns);
+	for (int i = 0; i < rows * columns; i++)
+		values[i] = PQgetisnull(result, i / columns, i % columns) ? NULL : pstrdup(PQgetvalue(result, i / columns, i % columns));
+	return values;
 }

@@ -10,7 +10,7 @@
 
 #define MAX_QUERY_PARAMS 8
 
-/* A statement that returns one row */
+/* A statement and its parameters */
 typedef struct RemoteQuery
 {
 	const char *sql;
@@ -21,7 +21,9 @@ typedef struct RemoteQuery
 
 extern bool connection_open(const char *conninfo);
 extern int	connection_timeout_ms(void);
-extern char **connection_query(const RemoteQuery *query);
+extern char **connection_query(const RemoteQuery *query, int rows, int columns);
+extern void connection_refuse_reply(const char *problem);
+extern void connection_close(void);
 extern void connection_fail(const char *message, const char *hint);
 
 #endif							/* LEAF_CONNECTION_H */

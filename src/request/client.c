@@ -17,10 +17,12 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/ipc.h"
 
 #include "request/client.h"
+#include "request/identity.h"
 #include "request/launch.h"
 #include "runtime/clock.h"
 #include "runtime/wait.h"
@@ -30,6 +32,19 @@
 
 /* Below the time for which an idle worker stays */
 #define MAX_BACKOFF_MS 200
+
+/* How long a node's request may wait for a contended row */
+#define NODE_CONTENTION_MS 250
+
+static const struct
+{
+	const char *table;
+	const char *purpose;
+}			kinds[] = {
+#define LEAF_REQUEST(kind, handler, table, purpose) {table, purpose},
+#include "request/kindlist.h"
+#undef LEAF_REQUEST
+};
 
 static const char *const slot_hint = "Increase max_worker_processes.";
 
@@ -41,8 +56,7 @@ request_prepare(Request *request, RequestKind kind, const char *name)
 
 	shmem_attach();
 	*request = (Request) {.kind = kind, .name = name, .source = *source};
-	if (source->allocator_id != 0 &&
-		source->allocator_id != pg_atomic_read_u64(&leaf_database->own_allocator_id))
+	if (allocator_identity(source->allocator_id) != IDENTITY_SELF)
 		request->allocator = leaf_allocator;
 }
 
@@ -61,7 +75,8 @@ request_begin(RequestState *state, int timeout_ms)
 {
 	state->time_left_ms = timeout_ms > 0 ? timeout_ms : PG_INT64_MAX;
 	state->backoff_ms = 1;
-	state->expired = false;
+	state->missing_ok = state->expired = false;
+	state->last_blocker = state->contended_by = InvalidTransactionId;
 	state->cause = NULL;
 	state->hint = NULL;
 }
@@ -80,7 +95,7 @@ explain_timeout(RequestState *state)
 	WorkerState worker = worker_get_state();
 
 	if (worker == WORKER_WITHOUT_SLOT)
-		set_cause(state, "no background worker slot is free", slot_hint);
+		set_cause(state, NO_SLOT_MESSAGE, slot_hint);
 	else if (worker == WORKER_AWAITING_STANDBY)
 		set_cause(state, "the synchronous standby has not confirmed the reservation",
 				  "Check the standbys in synchronous_standby_names.");
@@ -104,45 +119,104 @@ wait_with_timeout(RequestState *state, int64 ms)
 	state->time_left_ms -= steady_clock_ms() - began;
 }
 
-static void
-withdraw(int code, Datum pointer)
+static char *
+describe_purpose(const Request *request)
 {
-	/* The error may have struck while we held the queue's lock. */
-	LWLockReleaseAll();
-	queue_withdraw(*(const dsa_pointer *) DatumGetPointer(pointer));
+	return psprintf(kinds[request->kind].purpose, request->name);
 }
 
-/* Submit the request and wait for the reply; false if time runs out. */
-static bool
-submit_and_wait(RequestState *state)
+static void
+lock_wait_context(void *request)
 {
-	dsa_pointer pointer;
+	if (geterrcode() == ERRCODE_LOCK_NOT_AVAILABLE || geterrcode() == ERRCODE_T_R_DEADLOCK_DETECTED)
+		errcontext("while waiting to %s", describe_purpose(request));
+}
 
-	if (max_worker_processes == 0)
-	{
+/* Name the request in a lock timeout, until the caller pops the context. */
+void
+request_push_context(ErrorContextCallback *context, Request *request)
+{
+	*context = (ErrorContextCallback) {error_context_stack, lock_wait_context, request};
+	error_context_stack = context;
+}
+
+static void
+wait_for_blocker(RequestState *state, const Blocker *blocker)
+{
+	ErrorContextCallback context;
+
+	request_push_context(&context, &state->request);
+	blocker_wait(blocker);
+	error_context_stack = context.previous;
+}
+
+static bool
+workers_can_start(RequestState *state)
+{
+	if (!IsUnderPostmaster)
+		set_cause(state, "single-user mode has no background workers",
+				  "Draw in a transaction that has run LOCK leaf_alloc, and so reserves for itself.");
+	else if (max_worker_processes == 0)
 		set_cause(state, "max_worker_processes is 0", slot_hint);
-		state->expired = true;
-		return false;
-	}
+	else
+		return true;
+	state->expired = true;
+	return false;
+}
 
-	pointer = queue_submit(&state->request);
-	PG_ENSURE_ERROR_CLEANUP(withdraw, PointerGetDatum(&pointer));
+static void
+await_reply(RequestState *state, dsa_pointer pointer, bool wait_for_locks)
+{
+	bool		contended = wait_for_locks && TransactionIdIsValid(state->request.contended_by);
+
+	while (!state->expired && !queue_poll(pointer, &state->reply))
 	{
-		while (!state->expired && !queue_poll(pointer, &state->reply))
-		{
-			worker_wakeup_or_launch();
-			if (state->time_left_ms > 0)
-				wait_with_timeout(state, WAKEUP_INTERVAL_MS);
-			else
-				state->expired = true;
-		}
-	}
-	PG_END_ENSURE_ERROR_CLEANUP(withdraw, PointerGetDatum(&pointer));
-	queue_withdraw(pointer);
+		worker_wakeup_or_launch();
 
+		/* Only a wait of ours lets the deadlock detector see the whole cycle. */
+		if (contended)
+			wait_for_blocker(state, &(Blocker) {.xid = state->request.contended_by});
+
+		if (contended && worker_get_state() == WORKER_AWAITING_LOCK)
+			sleep_on_latch(WAKEUP_INTERVAL_MS, LEAF_WAIT_REFILL);
+		else if (state->time_left_ms > 0)
+			wait_with_timeout(state, WAKEUP_INTERVAL_MS);
+		else
+			state->expired = true;
+	}
 	if (state->expired)
 		explain_timeout(state);
-	return !state->expired;
+}
+
+/* The list ends with an invalid pointer. */
+static void
+withdraw_all(int code, Datum list)
+{
+	/* An error may have struck while we held the queue's lock. */
+	LWLockReleaseAll();
+	for (const dsa_pointer *pointer = (const dsa_pointer *) DatumGetPointer(list); DsaPointerIsValid(*pointer); pointer++)
+		queue_withdraw(*pointer);
+}
+
+/* Submit requests together, and wait for each reply or its expiry. */
+static void
+submit_and_wait(RequestState *states, int count, bool wait_for_locks)
+{
+	dsa_pointer *pointers = palloc0((count + 1) * sizeof(dsa_pointer));
+
+	PG_ENSURE_ERROR_CLEANUP(withdraw_all, PointerGetDatum(pointers));
+	{
+		for (int i = 0; i < count && workers_can_start(&states[i]); i++)
+			pointers[i] = queue_submit(&states[i].request);
+		for (int i = 0; i < count && DsaPointerIsValid(pointers[i]); i++)
+		{
+			states[i].time_left_ms = states[Max(i - 1, 0)].time_left_ms;
+			await_reply(&states[i], pointers[i], wait_for_locks);
+		}
+	}
+	PG_END_ENSURE_ERROR_CLEANUP(withdraw_all, PointerGetDatum(pointers));
+	withdraw_all(0, PointerGetDatum(pointers));
+	pfree(pointers);
 }
 
 /* Raise the worker's error here, unless it is worth asking again. */
@@ -152,10 +226,7 @@ rethrow_reply_error(RequestState *state)
 	const Reply *reply = &state->reply;
 
 	if (reply->outcome == OUTCOME_BLOCKED)
-		set_cause(state,
-				  state->request.kind == REQUEST_SEGMENT || state->request.kind == REQUEST_RANGE ?
-				  "another transaction holds or awaits a lock on leaf_alloc" :
-				  "a transaction holds or awaits a lock on leaf_worker", NULL);
+		set_cause(state, psprintf("another transaction holds or awaits a lock on %s", kinds[state->request.kind].table), NULL);
 	else if (reply->outcome == OUTCOME_FAILED && reply->sqlerrcode == ERRCODE_LEAF_UNAVAILABLE)
 		set_cause(state, pstrdup(reply->message), reply->hint[0] ? pstrdup(reply->hint) : NULL);
 	else if (reply->outcome == OUTCOME_FAILED)
@@ -175,7 +246,7 @@ static void
 wait_before_retry(RequestState *state)
 {
 	if (state->reply.outcome == OUTCOME_BLOCKED)
-		blocker_wait(&state->reply.blocker);
+		wait_for_blocker(state, &state->reply.blocker);
 
 	wait_with_timeout(state, state->backoff_ms);
 	state->backoff_ms = Min(state->backoff_ms * 2, MAX_BACKOFF_MS);
@@ -184,31 +255,76 @@ wait_before_retry(RequestState *state)
 		explain_timeout(state);
 }
 
+/*
+ * Has the row gone from one transaction to another since we last asked?  Then
+ * it might never be free just when the worker looks.
+ */
+static bool
+note_contention(RequestState *state)
+{
+	TransactionId blocker = state->reply.outcome == OUTCOME_BLOCKED ? state->reply.blocker.xid : InvalidTransactionId;
+
+	state->contended_by = InvalidTransactionId;
+	if (!TransactionIdIsValid(blocker))
+		return false;
+	if (TransactionIdIsValid(state->last_blocker) && blocker != state->last_blocker)
+		state->contended_by = blocker;
+	state->last_blocker = blocker;
+	return TransactionIdIsValid(state->contended_by);
+}
+
 /* Ask once.  On false, the time has come to ask again or to give up. */
 bool
 request_attempt(RequestState *state)
 {
-	if (!submit_and_wait(state))
+	state->request.contended_by = state->contended_by;
+	submit_and_wait(state, 1, true);
+	if (state->expired)
 		return false;
-	if (state->reply.outcome == OUTCOME_DONE)
+	if (request_succeeded(state) || (state->missing_ok && request_found_no_tag(state)))
 		return true;
 
 	rethrow_reply_error(state);
-	wait_before_retry(state);
+	if (!note_contention(state))
+		wait_before_retry(state);
 	return false;
 }
 
-/*
- * Succeed at the first attempt or fail, never waiting for a lock.  Running out
- * of time has a code of its own, which tells a node to try another host.
- */
+/* Ask once for several things, never waiting for a lock or raising an error. */
 void
-request_attempt_once(RequestState *state)
+request_attempt_together(RequestState *states, int count)
 {
-	if (submit_and_wait(state))
+	for (int i = 0; i < count; i++)
+		states[i].reply = (Reply) {.outcome = OUTCOME_AGAIN};
+	submit_and_wait(states, count, false);
+}
+
+/* A node asks again by itself, so here the history must outlast the call. */
+static void
+retry_if_contended(RequestState *state)
+{
+	static TransactionId last_blockers[16];
+	const char *name = state->request.name;
+	TransactionId *last = &last_blockers[hash_bytes((const unsigned char *) name, (int) strlen(name)) % lengthof(last_blockers)];
+
+	state->last_blocker = *last;
+	if (note_contention(state))
 	{
-		if (state->reply.outcome == OUTCOME_DONE)
-			return;
+		state->request.contended_by = state->contended_by;
+		state->time_left_ms = Min(state->time_left_ms, NODE_CONTENTION_MS);
+		submit_and_wait(state, 1, false);
+		state->expired = false;
+	}
+	*last = request_succeeded(state) ? InvalidTransactionId : state->last_blocker;
+}
+
+/* Running out of time has a code of its own, which tells a node to try another host. */
+void
+request_report_failure(RequestState *state)
+{
+	if (!state->expired)
+	{
+		set_cause(state, "the request was interrupted", NULL);
 		rethrow_reply_error(state);
 	}
 	ereport(ERROR,
@@ -217,19 +333,24 @@ request_attempt_once(RequestState *state)
 			state->hint ? errhint("%s", state->hint) : 0);
 }
 
+/* Succeed now or fail, never waiting long for a lock. */
+void
+request_attempt_once(RequestState *state)
+{
+	request_attempt_together(state, 1);
+	if (!state->expired)
+		retry_if_contended(state);
+	if (!request_succeeded(state))
+		request_report_failure(state);
+}
+
 void
 request_check_timeout(const RequestState *state)
 {
-	const Request *request = &state->request;
-
 	if (state->expired)
 		ereport(ERROR,
 				errcode(ERRCODE_LEAF_UNAVAILABLE),
-				request->kind == REQUEST_LOCATE ?
-				errmsg("could not reach the allocator in time: %s", state->cause) :
-				request->kind == REQUEST_LEASE ?
-				errmsg("could not lease a worker ID in time: %s", state->cause) :
-				errmsg("could not reserve IDs for tag \"%s\" in time: %s", request->name, state->cause),
+				errmsg("could not %s in time: %s", describe_purpose(&state->request), state->cause),
 				state->hint ? errhint("%s", state->hint) : 0);
 }
 

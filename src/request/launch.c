@@ -60,7 +60,8 @@ launch_queue_add(void)
 		leaf_database->launch_queue_pos = ++leaf_shared->last_launch_queue_pos;
 }
 
-static void
+/* False if the slots run out first. */
+static bool
 launch_queued_workers(void)
 {
 	LeafDatabase *first;
@@ -70,11 +71,15 @@ launch_queued_workers(void)
 		first->launch_queue_pos = 0;
 		first->launched_at = steady_clock_ms();
 	}
+	return first == NULL;
+}
 
-	/* If the slots ran out, idle workers should know. */
+static void
+wake_all_workers(void)
+{
 	foreach_database(database)
 	{
-		if (first != NULL && database->worker != NULL)
+		if (database->worker != NULL)
 			SetLatch(&database->worker->procLatch);
 	}
 }
@@ -90,7 +95,8 @@ worker_wakeup_or_launch(void)
 			 steady_clock_ms() - leaf_database->launched_at > STARTUP_TIMEOUT_MS)
 	{
 		launch_queue_add();
-		launch_queued_workers();
+		if (!launch_queued_workers())
+			wake_all_workers();
 	}
 	LWLockRelease(&leaf_shared->lock);
 }
@@ -105,6 +111,8 @@ worker_get_state(void)
 		state = leaf_database->launch_queue_pos != 0 ? WORKER_WITHOUT_SLOT : WORKER_STARTING;
 	else if (leaf_database->worker->wait_event_info == WAIT_EVENT_SYNC_REP)
 		state = WORKER_AWAITING_STANDBY;
+	else if ((leaf_database->worker->wait_event_info & 0xFF000000) == PG_WAIT_LOCK)
+		state = WORKER_AWAITING_LOCK;
 	LWLockRelease(&leaf_shared->lock);
 	return state;
 }
@@ -132,6 +140,7 @@ worker_attach(void)
 	if (vacant)
 	{
 		leaf_database->worker = MyProc;
+		leaf_database->worker_is_resident = false;
 		leaf_database->launched_at = 0;
 		leaf_database->launch_queue_pos = 0;
 	}
@@ -139,15 +148,34 @@ worker_attach(void)
 	return vacant;
 }
 
+/* Is another database waiting for a slot, even now? */
 bool
 worker_slot_is_wanted(void)
 {
 	bool		wanted;
 
-	LWLockAcquire(&leaf_shared->lock, LW_SHARED);
-	wanted = launch_queue_head() != NULL;
+	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
+	wanted = !launch_queued_workers();
 	LWLockRelease(&leaf_shared->lock);
 	return wanted;
+}
+
+/* Take or keep one of the places that leaf.resident_workers allows. */
+bool
+worker_may_stay(void)
+{
+	int			others = 0;
+	bool		resident;
+
+	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
+	foreach_database(database)
+	{
+		if (database != leaf_database && database->worker != NULL && database->worker_is_resident)
+			others++;
+	}
+	resident = leaf_database->worker_is_resident = others < leaf_resident_workers;
+	LWLockRelease(&leaf_shared->lock);
+	return resident;
 }
 
 /*

@@ -14,11 +14,14 @@
  */
 #define STARTUP_TIMEOUT_MS 1000
 
+#define NO_SLOT_MESSAGE "no background worker slot is free"
+
 typedef enum WorkerState
 {
 	WORKER_WITHOUT_SLOT,
 	WORKER_STARTING,
 	WORKER_AWAITING_STANDBY,
+	WORKER_AWAITING_LOCK,
 	WORKER_RUNNING,
 } WorkerState;
 
@@ -29,6 +32,7 @@ extern WorkerState worker_get_state(void);
 /* For the worker */
 extern bool worker_attach(void);
 extern bool worker_slot_is_wanted(void);
+extern bool worker_may_stay(void);
 extern bool worker_detach(bool even_if_busy);
 
 #endif							/* LEAF_LAUNCH_H */

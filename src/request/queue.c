@@ -19,17 +19,6 @@
 
 #include "request/queue.h"
 
-typedef struct QueueItem
-{
-	dsa_pointer next;
-	uint64		serial;
-	Request		request;		/* its two pointers are not valid here */
-	Latch	   *waiter;			/* NULL in a background request */
-	bool		answered;		/* and so no longer in a list */
-	Size		reply_offset;	/* of the Reply, if there is a waiter */
-	char		strings[FLEXIBLE_ARRAY_MEMBER]; /* name, then allocator */
-} QueueItem;
-
 /* Copy as many whole characters as fit.  NULL is taken as empty. */
 void
 reply_set_text(char field[REPLY_TEXT_SIZE], const char *text)
@@ -45,11 +34,20 @@ item_reply(QueueItem *item)
 	return (Reply *) ((char *) item + item->reply_offset);
 }
 
+static RequestList *
+list_for(const Request *request)
+{
+	if (request->in_background)
+		return &leaf_database->background;
+	return TransactionIdIsValid(request->contended_by) ? &leaf_database->contended : &leaf_database->awaited;
+}
+
 static void
 list_add(RequestList *list, dsa_pointer pointer)
 {
 	QueueItem  *tail = shmem_address(list->tail);
 
+	((QueueItem *) shmem_address(pointer))->next = InvalidDsaPointer;
 	*(tail ? &tail->next : &list->head) = pointer;
 	list->tail = pointer;
 }
@@ -89,7 +87,7 @@ queue_submit(const Request *request)
 
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
 	item->serial = ++leaf_database->last_serial;
-	list_add(item->waiter ? &leaf_database->awaited : &leaf_database->background, pointer);
+	list_add(list_for(request), pointer);
 	LWLockRelease(&leaf_shared->lock);
 	return pointer;
 }
@@ -118,65 +116,100 @@ queue_withdraw(dsa_pointer pointer)
 
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
 	if (!item->answered)
-		list_remove(&leaf_database->awaited, pointer);
+		list_remove(list_for(&item->request), pointer);
 	LWLockRelease(&leaf_shared->lock);
 	dsa_free(leaf_area, pointer);
 }
 
-/* Copy the first queued request, and return its serial; 0 if there is none. */
-uint64
-queue_peek(Request *request)
+static void
+copy_item(const QueueItem *item, QueuedRequest *copy)
 {
-	const QueueItem *item;
-	uint64		serial = 0;
+	const char *allocator = item->strings + strlen(item->strings) + 1;
 
-	LWLockAcquire(&leaf_shared->lock, LW_SHARED);
-	item = shmem_address(leaf_database->awaited.head);
-	if (item == NULL)
-		item = shmem_address(leaf_database->background.head);
-	if (item != NULL)
-	{
-		const char *allocator = item->strings + strlen(item->strings) + 1;
-
-		*request = item->request;
-		request->name = pstrdup(item->strings);
-		request->allocator = allocator[0] != '\0' ? pstrdup(allocator) : NULL;
-		serial = item->serial;
-	}
-	LWLockRelease(&leaf_shared->lock);
-	return serial;
+	copy->serial = item->serial;
+	copy->request = item->request;
+	copy->request.name = pstrdup(item->strings);
+	copy->request.allocator = allocator[0] != '\0' ? pstrdup(allocator) : NULL;
 }
 
-/* Take a list's first item off it, if that has the given serial. */
-static dsa_pointer
-pop_serial(RequestList *list, uint64 serial)
+static int
+copy_list(const RequestList *list, QueuedRequest *copies, int limit)
 {
-	dsa_pointer pointer = list->head;
-	const QueueItem *item = shmem_address(pointer);
+	int			count = 0;
 
-	if (item == NULL || item->serial != serial)
-		return InvalidDsaPointer;
-	list_remove(list, pointer);
+	for (const QueueItem *item = shmem_address(list->head); item != NULL && count < limit; item = shmem_address(item->next))
+		copy_item(item, &copies[count++]);
+	return count;
+}
+
+/* Copy the first requests, other than contended ones, and say how many. */
+int
+queue_peek(QueuedRequest *copies, int limit)
+{
+	int			count;
+
+	LWLockAcquire(&leaf_shared->lock, LW_SHARED);
+	count = copy_list(&leaf_database->awaited, copies, limit);
+	count += copy_list(&leaf_database->background, copies + count, limit - count);
+	LWLockRelease(&leaf_shared->lock);
+	return count;
+}
+
+/* Copy a contended request, if there is one.  They take turns. */
+bool
+queue_peek_contended(QueuedRequest *copy)
+{
+	RequestList *list = &leaf_database->contended;
+	dsa_pointer first;
+
+	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
+	if (DsaPointerIsValid(first = list->head))
+	{
+		copy_item(shmem_address(first), copy);
+		list_remove(list, first);
+		list_add(list, first);
+	}
+	LWLockRelease(&leaf_shared->lock);
+	return DsaPointerIsValid(first);
+}
+
+/* Take a request off its list, unless it has been withdrawn. */
+static dsa_pointer
+unlink_request(const QueuedRequest *copy)
+{
+	RequestList *list = list_for(&copy->request);
+	dsa_pointer pointer = list->head;
+	const QueueItem *item;
+
+	while ((item = shmem_address(pointer)) != NULL && item->serial != copy->serial)
+		pointer = item->next;
+	if (item != NULL)
+		list_remove(list, pointer);
 	return pointer;
 }
 
 void
-queue_answer(uint64 serial, const Reply *reply)
+queue_answer(const QueuedRequest *copy, const Reply *reply)
 {
-	QueueItem  *awaited;
-	dsa_pointer background;
+	dsa_pointer pointer;
+	Latch	   *waiter = NULL;
 
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
-	background = pop_serial(&leaf_database->background, serial);
-	awaited = shmem_address(pop_serial(&leaf_database->awaited, serial));
-	if (awaited != NULL)
+	pointer = unlink_request(copy);
+	if (DsaPointerIsValid(pointer) && !copy->request.in_background)
 	{
-		*item_reply(awaited) = *reply;
-		awaited->answered = true;
-		SetLatch(awaited->waiter);
+		QueueItem  *item = shmem_address(pointer);
+
+		*item_reply(item) = *reply;
+		item->answered = true;
+		waiter = item->waiter;
 	}
 	LWLockRelease(&leaf_shared->lock);
-	shmem_free(&background);
+
+	if (waiter != NULL)
+		SetLatch(waiter);
+	else
+		shmem_free(&pointer);
 }
 
 /* Free a dropped database's requests.  Its waiters have withdrawn theirs. */

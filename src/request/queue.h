@@ -16,11 +16,9 @@
 
 typedef enum RequestKind
 {
-	REQUEST_SEGMENT,			/* buffer a segment; give the waiter a cursor */
-	REQUEST_RANGE,				/* reserve a range for the waiter alone */
-	REQUEST_LEASE,				/* get or renew this database's lease */
-	REQUEST_NODE_LEASE,			/* grant a lease to another node */
-	REQUEST_LOCATE,				/* find out whom leaf.allocator names */
+#define LEAF_REQUEST(kind, handler, table, purpose) kind,
+#include "request/kindlist.h"
+#undef LEAF_REQUEST
 } RequestKind;
 
 /* It brings the asker's settings along: the worker's own may differ. */
@@ -32,6 +30,13 @@ typedef struct Request
 	Source		source;
 	RangeRequest range;
 	LeaseRequest lease;
+	TagSpec		tag;
+
+	/*
+	 * If valid, the tag's row is being passed from one transaction to the
+	 * next, and the asker waits for this one.  The worker must queue for it.
+	 */
+	TransactionId contended_by;
 
 	/*
 	 * Nobody waits for a background request.  It is void if the buffer's
@@ -63,6 +68,7 @@ typedef struct Reply
 	dsa_pointer cursor_buffer;	/* cursor.buffer, valid in any process */
 	Reservation reservation;
 	Lease		lease;
+	bool		changed;		/* a tag was created, or advanced remotely */
 
 	/* OUTCOME_BLOCKED */
 	Blocker		blocker;
@@ -74,6 +80,25 @@ typedef struct Reply
 	char		hint[REPLY_TEXT_SIZE];
 } Reply;
 
+/* A request in shared memory */
+typedef struct QueueItem
+{
+	dsa_pointer next;
+	uint64		serial;
+	Request		request;		/* its two pointers are not valid here */
+	Latch	   *waiter;			/* NULL in a background request */
+	bool		answered;		/* and so no longer in a list */
+	Size		reply_offset;	/* of the Reply, if there is a waiter */
+	char		strings[FLEXIBLE_ARRAY_MEMBER]; /* name, then allocator */
+} QueueItem;
+
+/* The worker's copy of one */
+typedef struct QueuedRequest
+{
+	uint64		serial;
+	Request		request;
+} QueuedRequest;
+
 extern void reply_set_text(char field[REPLY_TEXT_SIZE], const char *text);
 
 /* For the asker */
@@ -82,16 +107,23 @@ extern bool queue_poll(dsa_pointer pointer, Reply *reply);
 extern void queue_withdraw(dsa_pointer pointer);
 
 /* For the worker */
-extern uint64 queue_peek(Request *request);
-extern void queue_answer(uint64 serial, const Reply *reply);
+extern int	queue_peek(QueuedRequest *copies, int limit);
+extern bool queue_peek_contended(QueuedRequest *copy);
+extern void queue_answer(const QueuedRequest *copy, const Reply *reply);
 
 extern void queue_destroy(LeafDatabase *database);
 
-/* The caller holds LeafShared.lock. */
+/* For these, the caller holds LeafShared.lock unless a stale answer will do. */
+static inline bool
+queue_has_uncontended(const volatile LeafDatabase *database)
+{
+	return DsaPointerIsValid(database->awaited.head) || DsaPointerIsValid(database->background.head);
+}
+
 static inline bool
 queue_is_empty(const LeafDatabase *database)
 {
-	return !DsaPointerIsValid(database->awaited.head) && !DsaPointerIsValid(database->background.head);
+	return !queue_has_uncontended(database) && !DsaPointerIsValid(database->contended.head);
 }
 
 #endif							/* LEAF_QUEUE_H */

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * funcutil.c
- *	  Building the values that SQL-callable functions return.
+ *	  Small things that SQL-callable functions share.
  *
  *-------------------------------------------------------------------------
  */
@@ -10,6 +10,7 @@
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
+#include "utils/builtins.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
@@ -48,4 +49,11 @@ result_interval(int64 microseconds)
 
 	interval->time = microseconds;
 	return IntervalPGetDatum(interval);
+}
+
+bool
+may_execute(Oid function)
+{
+	return DatumGetBool(DirectFunctionCall2(has_function_privilege_id, ObjectIdGetDatum(function),
+											CStringGetTextDatum("EXECUTE")));
 }

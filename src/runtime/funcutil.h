@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * funcutil.h
- *	  Building the values that SQL-callable functions return.
+ *	  Small things that SQL-callable functions share.
  *
  *-------------------------------------------------------------------------
  */
@@ -15,5 +15,6 @@
 extern Datum result_row(FunctionCallInfo fcinfo, const Datum *values, const bool *nulls);
 extern Datum result_range(IdRange range);
 extern Datum result_interval(int64 microseconds);
+extern bool may_execute(Oid function);
 
 #endif							/* LEAF_FUNCUTIL_H */

@@ -14,6 +14,7 @@
 #include "libpq-fe.h"
 #include "utils/guc.h"
 
+#include "runtime/discard_all.h"
 #include "runtime/guc.h"
 #include "runtime/guc_placeholder.h"
 
@@ -26,6 +27,9 @@ int			leaf_max_clock_rollback = 10 * 1000;
 int			leaf_on_clock_rollback = CLOCK_POLICY_CONTINUE;
 char	   *leaf_allocator;
 int			leaf_worker_lease = 30 * 60;
+int			leaf_failover_skip = -1;
+int			leaf_idle_timeout = 30 * 60 * 1000;
+int			leaf_resident_workers = 1;
 static int	leaf_id_increment = 1;
 static int	leaf_id_offset = NO_OFFSET;
 
@@ -52,6 +56,13 @@ assign_string(const char *newval, void *extra)
 	settings_version++;
 }
 
+/* libpq does not mark the SCRAM keys, which serve as well as a password. */
+static bool
+is_secret(const PQconninfoOption *option)
+{
+	return option->dispchar[0] == '*' || strncmp(option->keyword, "scram_", strlen("scram_")) == 0;
+}
+
 /* The messages never quote the value, which may contain a password. */
 static bool
 check_allocator(char **newval, void **extra, GucSource source)
@@ -67,7 +78,7 @@ check_allocator(char **newval, void **extra, GucSource source)
 	}
 
 	for (const PQconninfoOption *option = options; option->keyword; option++)
-		has_password |= option->val != NULL && option->dispchar[0] == '*';
+		has_password |= option->val != NULL && is_secret(option);
 	PQconninfoFree(options);
 
 	if (has_password)
@@ -129,6 +140,22 @@ settings_define(void)
 							"The shorter of the node's and the allocator's value applies.",
 							&leaf_worker_lease, leaf_worker_lease, 2, INT_MAX / 1000,
 							PGC_SIGHUP, GUC_UNIT_S, NULL, NULL, NULL);
+	DefineCustomIntVariable("leaf.failover_skip",
+							"Sets by how many of its largest segments each tag advances on a new timeline.",
+							"-1 means 16 in a database that has served nodes, and otherwise 0.",
+							&leaf_failover_skip, leaf_failover_skip, -1, INT_MAX,
+							PGC_SIGHUP, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable("leaf.idle_timeout",
+							"Sets how long a tag keeps its buffers without a draw.",
+							"0 means no limit.",
+							&leaf_idle_timeout, leaf_idle_timeout, 0, INT_MAX,
+							PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL, NULL);
+	DefineCustomIntVariable("leaf.resident_workers",
+							"Sets how many databases keep their worker while they have buffers.",
+							NULL,
+							&leaf_resident_workers, leaf_resident_workers, 0, INT_MAX,
+							PGC_SIGHUP, 0, NULL, NULL, NULL);
+	discard_all_define_setting();
 	MarkGUCPrefixReserved("leaf");
 
 	guc_note_rejections();
@@ -192,6 +219,13 @@ current_stripe(void)
 	return (Stripe) {.increment = leaf_id_increment, .offset = leaf_id_offset % leaf_id_increment};
 }
 
+/* A source as one number, with this standing for its allocator. */
+uint64
+source_digest(const Source *source, uint64 allocator)
+{
+	return hash_bytes_extended((const unsigned char *) &source->stripe, sizeof(Stripe), allocator + source->on_standby);
+}
+
 /* This connection's source of segments; an error if that is in doubt. */
 const Source *
 settings_source(void)
@@ -205,8 +239,8 @@ settings_source(void)
 		sharing_is_valid(ERROR);
 		source.stripe = current_stripe();
 		source.allocator_id = current_allocator_id();
-		source.id = hash_bytes_extended((const unsigned char *) &source.stripe, sizeof(Stripe),
-										source.allocator_id + on_standby);
+		source.on_standby = on_standby;
+		source.id = source_digest(&source, source.allocator_id);
 		source_version = settings_version;
 	}
 	return &source;

@@ -16,12 +16,13 @@ typedef enum ClockPolicy
 	CLOCK_POLICY_WAIT,
 } ClockPolicy;
 
-/* Where a connection's segments come from.  Sources never share buffers. */
+/* Where a connection's segments come from; see also request/identity.h */
 typedef struct Source
 {
-	uint64		id;				/* digest of all below, and of being a standby */
+	uint64		id;				/* digest of all below */
 	uint64		allocator_id;	/* digest of leaf.allocator; 0 if it is empty */
 	Stripe		stripe;
+	bool		on_standby;
 } Source;
 
 #define NO_WORKER_ID (-1)
@@ -33,6 +34,9 @@ extern int	leaf_max_clock_rollback;
 extern int	leaf_on_clock_rollback;
 extern char *leaf_allocator;
 extern int	leaf_worker_lease;
+extern int	leaf_failover_skip;
+extern int	leaf_idle_timeout;
+extern int	leaf_resident_workers;
 
 /*
  * Rises whenever something changes that a draw depends on.  What a backend
@@ -43,6 +47,7 @@ extern uint64 settings_version;
 extern void settings_define(void);
 extern void settings_notice_promotion(void);
 extern const Source *settings_source(void);
+extern uint64 source_digest(const Source *source, uint64 allocator);
 extern int	settings_increment(void);
 extern bool settings_worker_id_is_leased(void);
 extern bool settings_worker_id_is_usable(int elevel);

@@ -78,7 +78,8 @@ add_database(void)
 	LeafDatabase *database = shmem_address(pointer);
 
 	database->oid = MyDatabaseId;
-	pg_atomic_init_u64(&database->own_allocator_id, 0);
+	pg_atomic_init_u64(&database->buffer_count, 0);
+	pg_atomic_init_u64(&database->give_backs, 0);
 	LWLockInitialize(&database->lock, leaf_shared->tranche_id);
 
 	database->next = leaf_shared->databases;

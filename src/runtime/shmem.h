@@ -27,6 +27,13 @@ typedef struct RequestList
 	dsa_pointer tail;
 } RequestList;
 
+/* What a value of leaf.allocator has turned out to reach */
+typedef struct KnownAllocator
+{
+	uint64		allocator_id;
+	uint64		identity;
+} KnownAllocator;
+
 typedef struct LeafDatabase
 {
 	/* shmem.c; tracked by LeafShared.lock */
@@ -39,23 +46,38 @@ typedef struct LeafDatabase
 	/* request/queue.c; tracked by LeafShared.lock */
 	RequestList awaited;
 	RequestList background;
+	RequestList contended;
 	uint64		last_serial;
 
 	/* request/launch.c; tracked by LeafShared.lock */
 	PGPROC	   *worker;			/* NULL if none is running */
+	bool		worker_is_resident;
 	int64		launched_at;	/* steady time; 0 unless one is starting */
 	uint64		launch_queue_pos;	/* place in the launch queue, or 0 */
 
 	/* remote/connection.c; used by the worker alone */
 	uint32		allocator_host; /* position in the host list to try first */
 
-	/* worker/refill.c; the allocator ID that turned out to name this database */
-	pg_atomic_uint64 own_allocator_id;
+	/* worker/giveback.c; used by the worker alone */
+	int64		idle_checked_at;/* steady time */
+
+	/* segment/buffer_table.c */
+	pg_atomic_uint64 buffer_count;
+
+	/* worker/giveback.c; rises after each commit that has lowered a max_id */
+	pg_atomic_uint64 give_backs;
 
 	LWLock		lock;			/* guards all below */
 
 	/* segment/buffer_table.c */
 	dshash_table_handle tags;
+
+	/* segment/verify.c; the leaf_alloc that the buffers were filled under */
+	uint64		alloc_triggers;
+	Oid			alloc_file;
+
+	/* request/identity.c; the latest first */
+	KnownAllocator allocators[8];
 
 	/* snowflake/horizon.c */
 	TimeBounds	horizon;
@@ -63,8 +85,9 @@ typedef struct LeafDatabase
 
 	/* snowflake/lease.c */
 	TimeBounds	lease;
-	uint64		lease_allocator_id; /* who granted it; 0 if there is none */
+	uint64		lease_grantor;	/* its identity; 0 if there is no lease */
 	int64		lease_token;
+	char		lease_error[256];	/* empty unless the latest attempt failed */
 } LeafDatabase;
 
 typedef struct LeafShared

@@ -1,38 +1,47 @@
 /*-------------------------------------------------------------------------
  *
  * admin.c
- *	  The parts of tag administration that cannot be written in SQL.
+ *	  Tag administration, in the caller's transaction and with its rights.
+ *
+ * These write to leaf_alloc with ordinary SQL, so its triggers and foreign keys
+ * apply.  They do not count on our own trigger, which may be disabled.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "fmgr.h"
+#include "catalog/pg_type.h"
+#include "executor/spi.h"
 #include "miscadmin.h"
-#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
+#include "catalog/column_default.h"
+#include "catalog/leaf_floor.h"
+#include "catalog/tag_acl.h"
 #include "request/client.h"
-#include "runtime/funcutil.h"
+#include "segment/admin.h"
 #include "segment/buffer_table.h"
 #include "segment/trigger.h"
 #include "segment/trigger_owners.h"
+#include "segment/verify.h"
 #include "segment/xact.h"
 
-PG_FUNCTION_INFO_V1(leaf_begin_admin);
-PG_FUNCTION_INFO_V1(leaf_begin_edit);
-PG_FUNCTION_INFO_V1(leaf_no_such_tag);
-PG_FUNCTION_INFO_V1(leaf_discard);
-PG_FUNCTION_INFO_V1(leaf_lowest_buffered);
-PG_FUNCTION_INFO_V1(leaf_stripe);
+#define MAX_DESCRIPTION_CHARS 256
+
+#define WHERE_TAG " WHERE biz_tag OPERATOR(pg_catalog.=) $1"
+
+PG_FUNCTION_INFO_V1(leaf_create_tag);
+PG_FUNCTION_INFO_V1(leaf_drop_tag);
+PG_FUNCTION_INFO_V1(leaf_advance_tag);
 PG_FUNCTION_INFO_V1(leaf_restart_tag);
+PG_FUNCTION_INFO_V1(leaf_forget_tag);
 
-static void
-check_administrator(void)
+void
+admin_check_caller(void)
 {
-	AclMode		needed = ACL_INSERT | ACL_UPDATE | ACL_DELETE;
-
-	if (pg_class_aclmask(extension_relid("leaf_alloc", false), GetUserId(), needed, ACLMASK_ALL) != needed)
+	if (!role_administers_tags(GetUserId()))
 		ereport(ERROR,
 				errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to administer tags"),
@@ -40,12 +49,12 @@ check_administrator(void)
 }
 
 /* Afterwards max_id is above all that this transaction has drawn. */
-static bool
-begin_admin(bool node_ok)
+bool
+admin_begin(bool node_ok)
 {
 	bool		remote;
 
-	check_administrator();
+	admin_check_caller();
 	if (XactReadOnly)
 		ereport(ERROR,
 				errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
@@ -58,93 +67,202 @@ begin_admin(bool node_ok)
 				errmsg("cannot administer tags in a database that uses an allocator"),
 				errhint("Tags live in the database that leaf.allocator names. To detach or sync here, leave the allocator first."));
 
+	buffers_verify();
 	private_repair_all();
 	return remote;
 }
 
-static void
-begin_edit(bool deleting)
+void
+admin_begin_edit(bool deleting)
 {
-	begin_admin(false);
+	admin_begin(false);
 	check_trigger_owners(deleting);
 }
 
-Datum
-leaf_begin_admin(PG_FUNCTION_ARGS)
+static void
+check_argument(bool ok, const char *complaint)
 {
-	PG_RETURN_BOOL(begin_admin(PG_GETARG_BOOL(0)));
+	if (!ok)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg_internal("%s", complaint));
 }
 
-Datum
-leaf_begin_edit(PG_FUNCTION_ARGS)
+static void
+check_not_null(FunctionCallInfo fcinfo, int argument, const char *name)
 {
-	begin_edit(PG_GETARG_BOOL(0));
-	PG_RETURN_VOID();
+	if (PG_ARGISNULL(argument))
+		check_argument(false, psprintf("%s must not be null", name));
 }
 
-Datum
-leaf_no_such_tag(PG_FUNCTION_ARGS)
+/* Run a statement on a tag, and say whether it has touched a row. */
+static bool
+execute(const char *query, const char *tag, const TagSpec *spec, const char *description)
 {
-	report_missing_tag(tag_from_datum(PG_GETARG_DATUM(0)));
-	PG_RETURN_VOID();
+	Oid			types[] = {TEXTOID, INT8OID, INT4OID, INT4OID, TEXTOID};
+	Datum		values[] = {
+		CStringGetTextDatum(tag), Int64GetDatum(spec->start), Int32GetDatum(spec->step),
+		Int32GetDatum(spec->max_step), CStringGetTextDatum(description ? description : "")
+	};
+	bool		found;
+
+	SPI_connect();
+	if (SPI_execute_with_args(query, lengthof(types), types, values, description ? NULL : "    n", false, 0) < 0)
+		elog(ERROR, "could not change leaf_alloc");
+	found = SPI_processed > 0;
+	SPI_finish();
+	return found;
 }
 
-Datum
-leaf_discard(PG_FUNCTION_ARGS)
+bool
+admin_create_tag(const char *tag, const TagSpec *spec, const char *description)
 {
-	check_administrator();
-	buffer_table_discard(tag_from_datum(PG_GETARG_DATUM(0)));
-	PG_RETURN_VOID();
+	int64		max_id;
+
+	admin_begin_edit(false);
+	check_argument(tag[0] != '\0' && pg_mbstrlen(tag) <= MAX_TAG_CHARS, "tag must be 1 to 128 characters long");
+
+	/* Looking first spares a wait for whoever is changing an existing row. */
+	return alloc_inspect(tag, &max_id) == ROW_MISSING &&
+		execute(psprintf("INSERT INTO %s.leaf_alloc (biz_tag, max_id, step, max_step, description)"
+						 " VALUES ($1, $2, $3, %s, $5) ON CONFLICT DO NOTHING",
+						 extension_schema_name(), spec->max_step > 0 ? "$4" : "DEFAULT"),
+				tag, spec, description);
 }
 
-Datum
-leaf_lowest_buffered(PG_FUNCTION_ARGS)
+static void
+update_max_id(const char *tag, const char *expression, int64 value)
 {
-	const char *tag = tag_from_datum(PG_GETARG_DATUM(0));
-	int64		lowest = private_lowest_id(tag);
-	TagBuffer  *buffer;
+	if (!execute(psprintf("UPDATE %s.leaf_alloc SET max_id = %s" WHERE_TAG, extension_schema_name(), expression),
+				 tag, &(TagSpec) {.start = value}, NULL))
+		report_missing_tag(tag);
+}
 
-	check_administrator();
-	if ((buffer = buffer_find(tag)) != NULL)
+void
+admin_advance_tag(const char *tag, int64 at_least)
+{
+	admin_begin_edit(false);
+	update_max_id(tag, "greatest(max_id, $2)", at_least);
+	edit_discard_tag(tag);
+}
+
+void
+admin_restart_tag(const char *tag, int64 start)
+{
+	admin_begin_edit(false);
+	edit_allow_restart(tag);
+	PG_TRY();
 	{
-		int64		next_id;
-
-		buffer_remaining(buffer, &next_id);
-		lowest = Min(Min(lowest, next_id), Min(buffer->lowest_cached, buffer->lowest_pending));
-		buffer_unlock(buffer);
+		update_max_id(tag, "$2", start);
 	}
+	PG_FINALLY();
+	{
+		edit_allow_restart(NULL);
+	}
+	PG_END_TRY();
 
-	if (lowest == NO_ID)
-		PG_RETURN_NULL();
-	PG_RETURN_INT64(lowest);
+	edit_forget_tag(tag);
+	floor_delete(tag);
 }
 
 Datum
-leaf_stripe(PG_FUNCTION_ARGS)
+leaf_create_tag(PG_FUNCTION_ARGS)
 {
-	Stripe		stripe = settings_source()->stripe;
-	Datum		values[] = {Int32GetDatum(stripe.increment), Int32GetDatum(stripe.offset)};
+	const char *tag = PG_ARGISNULL(0) ? "" : text_to_cstring(PG_GETARG_TEXT_PP(0));
+	const char *description = PG_ARGISNULL(3) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(3));
+	bool		if_not_exists = !PG_ARGISNULL(4) && PG_GETARG_BOOL(4);
+	TagSpec		spec = {.start = PG_GETARG_INT64(1), .step = PG_GETARG_INT32(2)};
 
-	return result_row(fcinfo, values, NULL);
+	admin_begin(false);
+	check_not_null(fcinfo, 1, "start");
+	check_not_null(fcinfo, 2, "step");
+	check_argument(spec.start >= 0, "start must be zero or more");
+	check_argument(spec.step > 0, "step must be greater than zero");
+	check_argument(description == NULL || pg_mbstrlen(description) <= MAX_DESCRIPTION_CHARS,
+				   "description must be at most 256 characters long");
+
+	if (!admin_create_tag(tag, &spec, description))
+		ereport(if_not_exists ? NOTICE : ERROR,
+				errcode(ERRCODE_DUPLICATE_OBJECT),
+				if_not_exists ?
+				errmsg("tag \"%s\" already exists, skipping", tag) :
+				errmsg("tag \"%s\" already exists", tag));
+	PG_RETURN_VOID();
+}
+
+static void
+warn_of_columns(const char *tag)
+{
+	int			count = list_length(columns_on_tag(tag));
+
+	if (count > 0)
+		ereport(WARNING,
+				errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+				errmsg_plural("%d column still draws from tag \"%s\"", "%d columns still draw from tag \"%s\"",
+							  count, count, tag),
+				errdetail("If the tag is created again, it can repeat IDs that are not stored."),
+				errhint("The view leaf_columns lists the columns."));
+}
+
+Datum
+leaf_drop_tag(PG_FUNCTION_ARGS)
+{
+	const char *tag;
+
+	admin_begin_edit(true);
+	check_not_null(fcinfo, 0, "tag");
+	tag = text_to_cstring(PG_GETARG_TEXT_PP(0));
+
+	if (execute(psprintf("DELETE FROM %s.leaf_alloc" WHERE_TAG, extension_schema_name()), tag, &(TagSpec) {0}, NULL))
+	{
+		edit_forget_tag(tag);
+		warn_of_columns(tag);
+	}
+	else if (!PG_ARGISNULL(1) && PG_GETARG_BOOL(1))
+		ereport(NOTICE, errmsg("tag \"%s\" does not exist, skipping", tag));
+	else
+		report_missing_tag(tag_from_datum(PG_GETARG_DATUM(0)));
+	PG_RETURN_VOID();
+}
+
+/* Check the arguments of a function that takes a tag and an ID. */
+static char *
+tag_and_id_arguments(FunctionCallInfo fcinfo, const char *id_name)
+{
+	admin_begin(false);
+	check_not_null(fcinfo, 0, "tag");
+	check_not_null(fcinfo, 1, id_name);
+	check_argument(PG_GETARG_INT64(1) >= 0, psprintf("%s must be zero or more", id_name));
+	return tag_from_datum(PG_GETARG_DATUM(0));
+}
+
+Datum
+leaf_advance_tag(PG_FUNCTION_ARGS)
+{
+	admin_advance_tag(tag_and_id_arguments(fcinfo, "at_least"), PG_GETARG_INT64(1));
+	PG_RETURN_VOID();
 }
 
 Datum
 leaf_restart_tag(PG_FUNCTION_ARGS)
 {
+	admin_restart_tag(tag_and_id_arguments(fcinfo, "start"), PG_GETARG_INT64(1));
+	PG_RETURN_VOID();
+}
+
+/* A standby has its floors in memory only, and may forget them too. */
+Datum
+leaf_forget_tag(PG_FUNCTION_ARGS)
+{
 	const char *tag;
 
-	begin_edit(false);
-	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("%s must not be null", PG_ARGISNULL(0) ? "tag" : "start"));
-	if (PG_GETARG_INT64(1) < 0)
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("start must be zero or more"));
-
+	admin_check_caller();
+	check_not_null(fcinfo, 0, "tag");
 	tag = tag_from_datum(PG_GETARG_DATUM(0));
-	if (!edit_restart_tag(tag, PG_GETARG_INT64(1)))
-		report_missing_tag(tag);
+
+	if (floors_can_be_stored())
+	{
+		PreventCommandIfReadOnly("leaf_forget_tag()");
+		floor_delete(tag);
+	}
+	buffer_table_remove(tag);
 	PG_RETURN_VOID();
 }

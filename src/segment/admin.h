@@ -15,6 +15,8 @@
  * allocator, which is an error unless node_ok.
  */
 extern bool admin_begin(bool node_ok);
+extern void admin_begin_edit(bool deleting);
+extern void admin_check_caller(void);
 
 /* False if the tag exists.  "description" may be NULL. */
 extern bool admin_create_tag(const char *tag, const TagSpec *spec, const char *description);

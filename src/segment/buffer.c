@@ -75,11 +75,11 @@ plan_prefetch(TagBuffer *buffer, uint64 used, uint64 *recheck_pos)
  * left over from the same cursor, or NO_POSITION.
  */
 bool
-buffer_position_cursor(TagBuffer *buffer, const Source *source, uint64 position, SegmentCursor *cursor, Prefetch *prefetch)
+buffer_position_cursor(TagBuffer *buffer, uint64 source_id, uint64 position, SegmentCursor *cursor, Prefetch *prefetch)
 {
 	uint64		generation = pg_atomic_read_u64(&buffer->generation);
 
-	if (buffer->source_id != source->id)
+	if (buffer->source_id != source_id)
 		return false;
 
 	if (position < buffer->first_pos || position >= end_pos(buffer) || cursor->generation != generation)
@@ -111,37 +111,113 @@ buffer_position_cursor(TagBuffer *buffer, const Source *source, uint64 position,
 	return true;
 }
 
+static void
+move_halfway(PositionMark *mark, uint64 position, int64 now_ms)
+{
+	mark->position += (position - mark->position) / 2;
+	mark->at_ms += (now_ms - mark->at_ms) / 2;
+}
+
 /*
  * Buffer a segment whose reservation is durable.  Cursors take the source and
  * the cache size for granted, so a change in either starts afresh.
  */
 void
-buffer_publish(TagBuffer *buffer, const Source *source, const Reservation *reservation)
+buffer_publish(TagBuffer *buffer, uint64 source_id, Stripe stripe, const Reservation *reservation)
 {
-	if (buffer->source_id != source->id || buffer->cache != reservation->cache)
+	if (buffer->source_id != source_id || buffer->cache != reservation->cache)
 	{
 		buffer_discard(buffer);
-		buffer->source_id = source->id;
-		buffer->stripe = source->stripe;
+		buffer->source_id = source_id;
+		buffer->stripe = stripe;
 		buffer->cache = reservation->cache;
 	}
 
 	Assert(!has_next(buffer));
 	buffer->next = reservation->range;
 	buffer->lowest_pending = NO_ID;
-	growth_record(&buffer->growth, range_count(reservation->range, source->stripe), wall_clock_ms());
+	growth_record(&buffer->growth, range_count(reservation->range, stripe), wall_clock_ms());
+	move_halfway(&buffer->pace, pg_atomic_read_u64(&buffer->next_pos), steady_clock_ms());
+}
+
+/* Send every cursor back to the buffer, and void the refills under way. */
+static void
+start_generation(TagBuffer *buffer)
+{
+	pg_atomic_write_u64(&buffer->generation, pg_atomic_add_fetch_u64(&leaf_shared->last_generation, 1));
+	buffer->lowest_cached = NO_ID;
+	buffer->prefetching = false;
+}
+
+/* Drop the IDs up to this one, and say whether any are left. */
+bool
+buffer_skip_past(TagBuffer *buffer, int64 id)
+{
+	int64		after = id < NO_ID ? id + 1 : NO_ID;
+	IdRange		skipped = {buffer->current.start, Max(Min(after, buffer->current.end), buffer->current.start)};
+	uint64		target = buffer->first_pos + range_count(skipped, buffer->stripe);
+	uint64		position = pg_atomic_read_u64(&buffer->next_pos);
+
+	if (buffer->lowest_cached <= id)
+		start_generation(buffer);
+
+	while (position < target && !pg_atomic_compare_exchange_u64(&buffer->next_pos, &position, target))
+		continue;
+
+	if (has_next(buffer) && buffer->next.start < after)
+		buffer->next.start = Min(after, buffer->next.end);
+	if (range_count(buffer->next, buffer->stripe) == 0)
+		buffer->next = no_range;
+	return Max(position, target) < end_pos(buffer) || has_next(buffer);
+}
+
+/*
+ * Empty the buffer, and return the start of the unused run that ends at max_id.
+ *
+ * A discard alone lets a draw that has checked the generation finish.  So one
+ * addition takes all the positions that are left: each draw has either come
+ * before it, and counts as used, or finds itself beyond the current segment.
+ */
+int64
+buffer_seal(TagBuffer *buffer, int64 max_id)
+{
+	uint64		size = end_pos(buffer) - buffer->first_pos;
+	uint64		used = pg_atomic_fetch_add_u64(&buffer->next_pos, (int64) size) - buffer->first_pos;
+	int64		start = max_id;
+
+	Assert(buffer->stripe.increment == 1);
+	if (has_next(buffer) && buffer->next.end == start)
+		start = buffer->next.start;
+	if (used < size && buffer->current.end == start)
+		start = buffer->current.start + (int64) used;
+
+	buffer_discard(buffer);
+	buffer->lowest_pending = start;
+	buffer->floor = Min(buffer->floor, start);
+	return start;
+}
+
+/* No ID that is here, in a backend's cache or on its way is lower. */
+int64
+buffer_lowest_id(TagBuffer *buffer)
+{
+	int64		next_id;
+
+	buffer_remaining(buffer, &next_id);
+	return Min(next_id, Min(buffer->lowest_cached, buffer->lowest_pending));
 }
 
 /* Give up all buffered IDs: here, in backends' caches and on their way. */
 void
 buffer_discard(TagBuffer *buffer)
 {
-	pg_atomic_write_u64(&buffer->generation,
-						pg_atomic_add_fetch_u64(&leaf_shared->last_generation, 1));
+	start_generation(buffer);
 	buffer->current = buffer->next = no_range;
 	buffer->first_pos = pg_atomic_read_u64(&buffer->next_pos);
-	buffer->lowest_cached = buffer->lowest_pending = NO_ID;
-	buffer->prefetching = false;
+	buffer->lowest_pending = NO_ID;
+	buffer->reserved_by = InvalidTransactionId;
+	buffer->growth.discarded = buffer->growth.segments;
+	buffer->pace = buffer->seen = (PositionMark) {buffer->first_pos, steady_clock_ms()};
 }
 
 void
@@ -207,7 +283,9 @@ buffer_create(const char *tag)
 	buffer->source_id = 0;
 	buffer->stripe = (Stripe) {.increment = 1};
 	buffer->cache = 1;
+	buffer->is_remote = false;
 	buffer->floor = 0;
+	buffer->follow_stamp = 0;
 	buffer->growth = (Growth) {0};
 	buffer->stats = (BufferStats) {0};
 	buffer_discard(buffer);

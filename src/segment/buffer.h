@@ -32,6 +32,13 @@ typedef struct BufferStats
 	TimestampTz last_error_at;
 } BufferStats;
 
+/* Where the position counter stood at a time of the steady clock */
+typedef struct PositionMark
+{
+	uint64		position;
+	int64		at_ms;
+} PositionMark;
+
 /*
  * Backends keep pointers to buffers and use the two atomics without a lock,
  * so a buffer is never freed, only recycled.
@@ -44,10 +51,11 @@ typedef struct TagBuffer
 	dsa_pointer name;			/* while recycled, the next free buffer */
 
 	LWLock		lock;			/* guards all below, and setting generation */
-	uint64		source_id;		/* where the segments came from */
+	uint64		source_id;		/* source_identity() of the segments */
 	Stripe		stripe;
 	int32		cache;
 	bool		prefetching;	/* a background request is under way */
+	bool		is_remote;		/* it was last filled by an allocator */
 	IdRange		current;
 	IdRange		next;
 	uint64		first_pos;		/* stands for the first ID of "current" */
@@ -60,9 +68,13 @@ typedef struct TagBuffer
 	pg_atomic_uint64 generation;
 
 	int64		lowest_cached;	/* no backend's cache holds a lower ID */
-	int64		lowest_pending; /* start of a segment on its way here */
+	int64		lowest_pending; /* start of a range on its way here or back */
 	int64		floor;			/* end of the highest range received */
+	TransactionId reserved_by;	/* of the latest segment, if it may go back */
 	Growth		growth;
+	PositionMark pace;			/* some way back, to tell the pace of draws */
+	PositionMark seen;			/* since when the worker has seen no draw */
+	uint64		follow_stamp;	/* see column/follow_sync.c */
 	BufferStats stats;
 } TagBuffer;
 
@@ -75,10 +87,13 @@ typedef enum Prefetch
 } Prefetch;
 
 /* These take the buffer locked exclusively; see buffer_table.h. */
-extern bool buffer_position_cursor(TagBuffer *buffer, const Source *source, uint64 position,
+extern bool buffer_position_cursor(TagBuffer *buffer, uint64 source_id, uint64 position,
 								   SegmentCursor *cursor, Prefetch *prefetch);
 extern bool buffer_needs_next(TagBuffer *buffer);
-extern void buffer_publish(TagBuffer *buffer, const Source *source, const Reservation *reservation);
+extern void buffer_publish(TagBuffer *buffer, uint64 source_id, Stripe stripe, const Reservation *reservation);
+extern bool buffer_skip_past(TagBuffer *buffer, int64 id);
+extern int64 buffer_seal(TagBuffer *buffer, int64 max_id);
+extern int64 buffer_lowest_id(TagBuffer *buffer);
 extern void buffer_discard(TagBuffer *buffer);
 extern void buffer_note_error(TagBuffer *buffer, const char *message);
 extern int64 buffer_remaining(TagBuffer *buffer, int64 *next_id);

@@ -16,16 +16,6 @@
 #include "runtime/compat.h"
 #include "segment/buffer_table.h"
 
-/*
- * dshash wants keys of one size, and the longest tag is 512 bytes.  So a
- * search points to its tag, while a stored item has it in its buffer.
- */
-typedef struct BufferTableItem
-{
-	const char *sought;			/* NULL in a stored item */
-	dsa_pointer buffer;
-} BufferTableItem;
-
 static const char *
 item_tag(const BufferTableItem *item)
 {
@@ -124,6 +114,8 @@ buffer_enter(const char *tag)
 	item = dshash_find_or_insert(buffer_table(), &key, &found);
 	if (found)
 		buffer_recycle(buffer);
+	else
+		pg_atomic_fetch_add_u64(&leaf_database->buffer_count, 1);
 	return trade_for_buffer_lock(item);
 }
 
@@ -150,28 +142,66 @@ buffer_table_remove(const char *tag)
 	{
 		buffer_recycle(shmem_address(item->buffer));
 		dshash_delete_entry(buffer_table(), item);
+		pg_atomic_fetch_sub_u64(&leaf_database->buffer_count, 1);
 	}
 }
 
-static void
-empty_table(dshash_table *table)
+/* Remove the buffers that the filter picks, or all, and say how many. */
+static int64
+remove_where(dshash_table *table, bool (*filter) (TagBuffer *buffer))
 {
 	dshash_seq_status scan;
 	const BufferTableItem *item;
+	int64		removed = 0;
 
 	dshash_seq_init(&scan, table, true);
 	while ((item = dshash_seq_next(&scan)) != NULL)
 	{
+		if (filter != NULL && !filter(shmem_address(item->buffer)))
+			continue;
 		buffer_recycle(shmem_address(item->buffer));
 		dshash_delete_current(&scan);
+		removed++;
 	}
 	dshash_seq_term(&scan);
+	return removed;
+}
+
+static void
+remove_ours_where(bool (*filter) (TagBuffer *buffer))
+{
+	int64		removed = remove_where(buffer_table(), filter);
+
+	pg_atomic_fetch_sub_u64(&leaf_database->buffer_count, removed);
 }
 
 void
 buffer_table_remove_all(void)
 {
-	empty_table(buffer_table());
+	remove_ours_where(NULL);
+}
+
+static bool
+is_local(TagBuffer *buffer)
+{
+	return !buffer->is_remote;
+}
+
+static bool
+discard_if_local(TagBuffer *buffer)
+{
+	LWLockAcquire(&buffer->lock, LW_EXCLUSIVE);
+	if (is_local(buffer))
+		buffer_discard(buffer);
+	buffer_unlock(buffer);
+	return false;
+}
+
+/* Discard, or remove, the buffers that come from this database's leaf_alloc. */
+void
+buffer_table_reset_local(bool forget)
+{
+	remove_ours_where(forget ? is_local : discard_if_local);
 }
 
 /* Call a function for each buffer, which is locked in shared mode. */
@@ -201,7 +231,7 @@ buffer_table_destroy(dshash_table_handle handle)
 	{
 		dshash_table *table = open_table(handle);
 
-		empty_table(table);
+		remove_where(table, NULL);
 		dshash_destroy(table);
 	}
 }

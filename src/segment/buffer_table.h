@@ -10,6 +10,16 @@
 
 #include "segment/buffer.h"
 
+/*
+ * dshash wants keys of one size, and the longest tag is 512 bytes.  So a
+ * search points to its tag, while a stored item has it in its buffer.
+ */
+typedef struct BufferTableItem
+{
+	const char *sought;			/* NULL in a stored item */
+	dsa_pointer buffer;
+} BufferTableItem;
+
 typedef void (*BufferVisitor) (TagBuffer *buffer, void *arg);
 
 /* These return the buffer locked exclusively, for buffer_unlock(). */
@@ -19,6 +29,7 @@ extern TagBuffer *buffer_enter(const char *tag);
 extern void buffer_table_discard(const char *tag);
 extern void buffer_table_remove(const char *tag);
 extern void buffer_table_remove_all(void);
+extern void buffer_table_reset_local(bool forget);
 extern void buffer_table_visit(BufferVisitor visitor, void *arg);
 extern void buffer_table_destroy(dshash_table_handle handle);
 

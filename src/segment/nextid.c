@@ -88,10 +88,8 @@ draw_slowly(SessionTag *session_tag, uint64 position, TagCreator create)
 	const char *tag;
 	int64		id;
 
-	if (source_next_id(session_tag->tag, &session_tag->cursor, position, &id))
+	if (source_next_id(session_tag->tag, &session_tag->cursor, position, create != NULL, &id))
 		return hand_out(session_tag, id);
-	if (create == NULL)
-		report_missing_tag(session_tag->tag);
 
 	/* Making a tag can involve other draws, which may free the SessionTag. */
 	tag = pstrdup(session_tag->tag);
@@ -210,7 +208,7 @@ draw_transient(Datum tag, const char *function, TagCreator create, void *arg)
 
 	use_source(session_tag, source);
 	if (cursor_try_next(&session_tag->cursor, &position, &id) ||
-		source_next_id(session_tag->tag, &session_tag->cursor, position, &id))
+		source_next_id(session_tag->tag, &session_tag->cursor, position, true, &id))
 		return DatumGetInt64(hand_out(session_tag, id));
 
 	create(pstrdup(session_tag->tag), arg);

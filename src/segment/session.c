@@ -16,6 +16,7 @@
 #include "utils/memutils.h"
 
 #include "runtime/compat.h"
+#include "runtime/discard_all.h"
 #include "segment/buffer_table.h"
 #include "segment/session.h"
 
@@ -132,6 +133,27 @@ add_session_tag(const char *tag)
 	return session_tag;
 }
 
+/* A pooler must not pass one client's IDs to the next. */
+static void
+forget_last_ids(void)
+{
+	session_tags_iterator iterator;
+	SessionTagSlot *slot;
+
+	session_tags_start_iterate(session_tags, &iterator);
+	while ((slot = session_tags_iterate(session_tags, &iterator)) != NULL)
+		slot->session_tag->last_id = NO_ID;
+}
+
+static pg_noinline void
+create_session_tags(void)
+{
+	MemoryContext context = AllocSetContextCreate(TopMemoryContext, "leaf session tags", ALLOCSET_SMALL_SIZES);
+
+	session_tags = session_tags_create(context, 16, NULL);
+	on_discard_all(forget_last_ids);
+}
+
 static inline SessionTag *
 find_session_tag(Datum tag)
 {
@@ -139,8 +161,7 @@ find_session_tag(Datum tag)
 	const SessionTagSlot *slot;
 
 	if (unlikely(session_tags == NULL))
-		session_tags = session_tags_create(AllocSetContextCreate(TopMemoryContext, "leaf session_tags", ALLOCSET_SMALL_SIZES),
-										   16, NULL);
+		create_session_tags();
 
 	slot = session_tags_lookup(session_tags, (TagText) {VARDATA_ANY(argument), (int) VARSIZE_ANY_EXHDR(argument)});
 	return likely(slot != NULL) ? slot->session_tag : NULL;

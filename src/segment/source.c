@@ -3,64 +3,43 @@
  * source.c
  *	  Where a tag's IDs come from when the backend's cursor has none.
  *
+ * A new range comes from the worker, which has it from this database or from an
+ * allocator; or from this transaction itself, if it holds the tag's row.  Callers
+ * of source_reserve() need not know which.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "portability/instr_time.h"
 
+#include "catalog/leaf_floor.h"
+#include "request/identity.h"
 #include "request/launch.h"
 #include "segment/buffer_table.h"
 #include "segment/source.h"
 #include "segment/xact.h"
 
-/*
- * Prepare a request, unless this transaction holds the tag's row and must
- * reserve for itself.  On a node the local row, if any, is only a floor.
- */
-static bool
-needs_worker(Request *request, RequestKind kind, const char *tag)
+/* Prepare a request, and say how its row stands.  On a node that is only a floor. */
+static RowState
+prepare_range_request(Request *request, RequestKind kind, const char *tag, const RangeRequest *ask)
 {
-	RowState	state;
+	ErrorContextCallback context;
+	RowState	row;
 	int64		max_id;
 
 	request_prepare(request, kind, tag);
-	state = alloc_inspect(tag, &max_id);
+	request->range = *ask;
 
-	if (request->allocator != NULL)
-		request->range.floor = max_id;
-	else if (state == ROW_MISSING)
-		report_missing_tag(tag);
-	return request->allocator != NULL || state == ROW_SHARED;
-}
+	request_push_context(&context, request);
+	row = alloc_inspect(tag, &max_id);
+	request->range.floor = floor_read(tag);
+	error_context_stack = context.previous;
 
-static bool
-draw_from_buffers(const char *tag, SegmentCursor *cursor, const Source *source, uint64 position, int64 *id)
-{
-	TagBuffer  *buffer = buffer_find(tag);
-	Prefetch	prefetch = PREFETCH_NOT_DUE;
-	bool		positioned;
-
-	if (buffer == NULL)
-		return false;
-	positioned = buffer_position_cursor(buffer, source, position, cursor, &prefetch);
-	buffer_unlock(buffer);
-	if (!positioned)
-		return false;
-
-	/* Were an error to leave it in the cursor, it would come out of order. */
-	*id = cursor_pop(cursor);
-
-	if (prefetch == PREFETCH_ASK)
-	{
-		Request		request;
-
-		request_prepare(&request, REQUEST_SEGMENT, tag);
-		request_in_background(&request, cursor->generation);
-	}
-	else if (prefetch == PREFETCH_ASKED)
-		worker_wakeup_or_launch();
-	return true;
+	if (request->allocator == NULL)
+		return row;
+	request->range.floor = Max(request->range.floor, max_id);
+	return ROW_SHARED;
 }
 
 /*
@@ -86,7 +65,7 @@ note_stall(const RequestState *state, bool *counted, int64 waited_us)
 	buffer_unlock(buffer);
 }
 
-/* Make one attempt.  It is noted beforehand too, since it may end in an error. */
+/* An attempt for a draw.  It is noted beforehand too, since it may end in an error. */
 static bool
 stall(RequestState *state, bool *counted)
 {
@@ -101,61 +80,116 @@ stall(RequestState *state, bool *counted)
 	INSTR_TIME_SET_CURRENT(elapsed);
 	INSTR_TIME_SUBTRACT(elapsed, began);
 
-	note_stall(state, counted, (int64) INSTR_TIME_GET_MICROSEC(elapsed));
-	request_check_timeout(state);
+	if (!request_found_no_tag(state))
+		note_stall(state, counted, (int64) INSTR_TIME_GET_MICROSEC(elapsed));
 	return done;
 }
 
-/* Wait for the worker to make a cursor; false if the caller must reserve privately. */
-static bool
-draw_from_worker(const char *tag, SegmentCursor *cursor, int64 *id)
+/*
+ * Get a range, and leave the outcome in state->reply; false if the tag is missing
+ * and that is all right.  A segment that the transaction has reserved for itself
+ * comes without a cursor.
+ */
+bool
+source_reserve(RequestState *state, RequestKind kind, const char *tag, const RangeRequest *ask, bool missing_ok)
 {
-	RequestState state;
 	bool		counted = false;
+	RowState	row;
 
-	if (!needs_worker(&state.request, REQUEST_SEGMENT, tag))
-		return false;
-
-	request_begin(&state, leaf_refill_timeout);
-	while (!stall(&state, &counted))
+	request_begin(state, leaf_refill_timeout);
+	state->missing_ok = missing_ok;
+	while ((row = prepare_range_request(&state->request, kind, tag, ask)) == ROW_SHARED)
 	{
-		if (!needs_worker(&state.request, REQUEST_SEGMENT, tag))
-			return false;
+		if (kind == REQUEST_SEGMENT ? stall(state, &counted) : request_attempt(state))
+			return !request_found_no_tag(state);
+		request_check_timeout(state);
 	}
 
-	*cursor = state.reply.cursor;
-	cursor->buffer = shmem_address(state.reply.cursor_buffer);
-	*id = cursor_pop(cursor);
+	if (row == ROW_MISSING && missing_ok)
+		return false;
+	if (row == ROW_MISSING)
+		report_missing_tag(tag);
+
+	state->reply.cursor_buffer = InvalidDsaPointer;
+	state->reply.reservation.range = private_reserve(tag, &state->request.source, &state->request.range);
 	return true;
 }
 
-
-bool
-source_next_id(const char *tag, SegmentCursor *cursor, uint64 position, int64 *id)
+/* A prefetch that finds no worker slot should show before any draw has to wait. */
+static void
+prefetch_next(const char *tag, Prefetch prefetch, uint64 generation)
 {
-	const Source *source = settings_source();
+	TagBuffer  *buffer;
+	Request		request;
 
-	while (!private_draw(tag, source, id) &&
-		   !draw_from_buffers(tag, cursor, source, position, id) &&
-		   !draw_from_worker(tag, cursor, id))
-		private_refill(tag, source);
+	if (prefetch == PREFETCH_ASK)
+	{
+		request_prepare(&request, REQUEST_SEGMENT, tag);
+		request_in_background(&request, generation);
+		return;
+	}
+
+	worker_wakeup_or_launch();
+	if (worker_get_state() == WORKER_WITHOUT_SLOT && (buffer = buffer_find(tag)) != NULL)
+	{
+		buffer_note_error(buffer, NO_SLOT_MESSAGE);
+		buffer_unlock(buffer);
+	}
+}
+
+static bool
+draw_from_buffers(const char *tag, SegmentCursor *cursor, uint64 position, int64 *id)
+{
+	uint64		source_id = source_identity(settings_source());
+	TagBuffer  *buffer = buffer_find(tag);
+	Prefetch	prefetch = PREFETCH_NOT_DUE;
+	bool		positioned;
+
+	if (buffer == NULL)
+		return false;
+	positioned = buffer_position_cursor(buffer, source_id, position, cursor, &prefetch);
+	buffer_unlock(buffer);
+	if (!positioned)
+		return false;
+
+	/* Were an error to leave it in the cursor, it would come out of order. */
+	*id = cursor_pop(cursor);
+	if (prefetch != PREFETCH_NOT_DUE)
+		prefetch_next(tag, prefetch, cursor->generation);
+	return true;
+}
+
+/*
+ * Draw from the first of these that has an ID: the transaction's private segment,
+ * the shared buffer, a new segment.  "position" is what cursor_try_next() left.
+ */
+bool
+source_next_id(const char *tag, SegmentCursor *cursor, uint64 position, bool missing_ok, int64 *id)
+{
+	const RangeRequest segment = {0};
+	RequestState state;
+
+	while (!private_draw(tag, settings_source(), id) && !draw_from_buffers(tag, cursor, position, id))
+	{
+		if (!source_reserve(&state, REQUEST_SEGMENT, tag, &segment, missing_ok))
+			return false;
+		if (DsaPointerIsValid(state.reply.cursor_buffer))
+		{
+			*cursor = state.reply.cursor;
+			cursor->buffer = shmem_address(state.reply.cursor_buffer);
+			*id = cursor_pop(cursor);
+			break;
+		}
+		position = NO_POSITION;
+	}
 	return true;
 }
 
 IdRange
-source_reserve_block(const char *tag, const RangeRequest *block)
+source_reserve_block(const char *tag, const RangeRequest *ask)
 {
-	RangeRequest ask = *block;
 	RequestState state;
 
-	request_begin(&state, leaf_refill_timeout);
-	do
-	{
-		request_check_timeout(&state);
-		if (!needs_worker(&state.request, REQUEST_RANGE, tag))
-			return private_reserve_block(tag, settings_source(), &ask);
-		ask.floor = state.request.range.floor;
-		state.request.range = ask;
-	} while (!request_attempt(&state));
+	source_reserve(&state, REQUEST_BLOCK, tag, ask, false);
 	return state.reply.reservation.range;
 }

@@ -12,9 +12,13 @@
 #include "miscadmin.h"
 
 #include "request/client.h"
+#include "segment/verify.h"
 
-/* False if the tag does not exist, here or on the allocator. */
-extern bool source_next_id(const char *tag, SegmentCursor *cursor, uint64 position, int64 *id);
+/* A missing tag is an error, or with missing_ok makes these return false. */
+extern bool source_reserve(RequestState *state, RequestKind kind, const char *tag,
+						   const RangeRequest *ask, bool missing_ok);
+extern bool source_next_id(const char *tag, SegmentCursor *cursor, uint64 position, bool missing_ok, int64 *id);
+
 extern IdRange source_reserve_block(const char *tag, const RangeRequest *ask);
 
 /* With an allocator, drawing writes nothing here. */
@@ -25,6 +29,7 @@ source_for_drawing(const char *function)
 
 	if (unlikely(XactReadOnly) && source->allocator_id == 0)
 		PreventCommandIfReadOnly(function);
+	buffers_verify();
 	return source;
 }
 

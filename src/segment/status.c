@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * status.c
- *	  The function behind the leaf_segments view.
+ *	  The functions behind the leaf_segments view.
  *
  *-------------------------------------------------------------------------
  */
@@ -14,10 +14,12 @@
 #include "runtime/clock.h"
 #include "runtime/funcutil.h"
 #include "segment/buffer_table.h"
+#include "segment/verify.h"
 
 #define BUFFERS_COLUMNS 12
 
 PG_FUNCTION_INFO_V1(leaf_buffers);
+PG_FUNCTION_INFO_V1(leaf_buffer_time);
 
 /* A copy of a buffer, so that rows are built with no lock held */
 typedef struct BufferReport
@@ -88,8 +90,31 @@ leaf_buffers(PG_FUNCTION_ARGS)
 	ListCell   *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
+	buffers_verify();
 	buffer_table_visit(collect_buffer, &reports);
 	foreach(cell, reports)
 		emit_report((ReturnSetInfo *) fcinfo->resultinfo, lfirst(cell));
 	return (Datum) 0;
+}
+
+/* How long a tag's buffered IDs last at the recent pace; null if there is none. */
+Datum
+leaf_buffer_time(PG_FUNCTION_ARGS)
+{
+	TagBuffer  *buffer = buffer_find(text_to_cstring(PG_GETARG_TEXT_PP(0)));
+	int64		next_id;
+	double		remaining;
+	double		drawn;
+	double		elapsed_us;
+
+	if (buffer == NULL)
+		PG_RETURN_NULL();
+	remaining = (double) buffer_remaining(buffer, &next_id);
+	drawn = (double) (pg_atomic_read_u64(&buffer->next_pos) - buffer->pace.position);
+	elapsed_us = (double) (steady_clock_ms() - buffer->pace.at_ms + 1) * 1000;
+	buffer_unlock(buffer);
+
+	if (drawn == 0)
+		PG_RETURN_NULL();
+	return result_interval((int64) Min(remaining / drawn * elapsed_us, (double) USECS_PER_DAY * 365000));
 }

@@ -10,17 +10,6 @@
 
 #include "catalog/leaf_alloc.h"
 
-/* How to make a tag that does not exist */
-typedef struct TagSpec
-{
-	int64		start;			/* its first ID */
-	int32		step;
-	int32		max_step;
-	Oid			grantee;		/* close it and grant it to this role, if valid */
-	bool		is_scope;		/* take the sizes and grants from its parent */
-	int32		parent_length;	/* bytes of the tag's name that are the parent's */
-} TagSpec;
-
 /*
  * These go through the worker, so they leave no lock and survive a rollback,
  * unless this transaction holds the lock on the row or the table.  On a node
@@ -30,8 +19,11 @@ typedef struct TagSpec
 /* Create a tag unless it exists, and say whether this call did. */
 extern bool tag_create_if_missing(const char *tag, const TagSpec *spec);
 
-/* On a node: have the allocator create or advance a tag, as our login. */
-extern void tag_advance_on_allocator(const char *tag, const TagSpec *spec);
+/*
+ * On a node: have the allocator create or advance a tag, as our login.
+ * False if that login does not administer tags.
+ */
+extern bool tag_advance_on_allocator(const char *tag, const TagSpec *spec);
 
 /*
  * Make all later draws exceed "id", with at most one write.  A missing tag is
@@ -44,6 +36,7 @@ extern void tag_give_back(const char *tag);
 
 /* The lowest ID that a tag could still hand out here; NO_ID if it has none. */
 extern int64 tag_lowest_unused(const char *tag);
+extern int64 tag_lowest_buffered(const char *tag);
 
 /* Lock a tag's row and return its max_id, or -1 if there is no such tag. */
 extern int64 tag_lock(const char *tag);

@@ -14,15 +14,15 @@
 
 #include "access/htup_details.h"
 #include "access/sysattr.h"
-#include "catalog/pg_type.h"
 #include "commands/trigger.h"
 #include "common/int.h"
-#include "executor/spi.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
+#include "catalog/merge.h"
+#include "catalog/tag_acl.h"
+#include "catalog/timeline.h"
 #include "segment/buffer_table.h"
 #include "segment/trigger.h"
 #include "segment/xact.h"
@@ -30,19 +30,19 @@
 PG_FUNCTION_INFO_V1(leaf_alloc_edited);
 
 /* The columns of a row that bear on its buffers */
-typedef struct TagRow
+typedef struct EditedRow
 {
 	const char *tag;
 	int64		max_id;
 	int32		cache;
-} TagRow;
+} EditedRow;
 
-/* The tag whose max_id edit_restart_tag() is setting, or NULL */
+/* The tag whose max_id leaf_restart_tag() is setting, or NULL */
 static const char *restarting;
 
 /* False if a column is null, which its constraint is about to refuse. */
 static bool
-read_row(HeapTuple tuple, TupleDesc desc, TagRow *row)
+read_row(HeapTuple tuple, TupleDesc desc, EditedRow *row)
 {
 	bool		nulls[3];
 	Datum		tag = heap_getattr(tuple, Anum_leaf_alloc_biz_tag, desc, &nulls[0]);
@@ -51,12 +51,19 @@ read_row(HeapTuple tuple, TupleDesc desc, TagRow *row)
 
 	if (nulls[0] || nulls[1] || nulls[2])
 		return false;
-	*row = (TagRow) {TextDatumGetCString(tag), DatumGetInt64(max_id), DatumGetInt32(cache)};
+	*row = (EditedRow) {TextDatumGetCString(tag), DatumGetInt64(max_id), DatumGetInt32(cache)};
 	return true;
 }
 
-static void
-forget_tag(const char *tag)
+void
+edit_discard_tag(const char *tag)
+{
+	private_discard(tag);
+	buffer_table_discard(tag);
+}
+
+void
+edit_forget_tag(const char *tag)
 {
 	private_retire(tag);
 	buffer_table_remove(tag);
@@ -70,8 +77,8 @@ edit_forget_all_tags(void)
 }
 
 /* A new row does not inherit from one whose creation was rolled back. */
-static void
-reset_new_tag(const char *tag)
+void
+edit_reset_new_tag(const char *tag)
 {
 	int64		max_id;
 
@@ -88,7 +95,7 @@ reset_new_tag(const char *tag)
  * "max_id + n", and leaves a gap after an assignment of a constant.
  */
 static int64
-checked_max_id(const TagRow *old, const TagRow *new)
+checked_max_id(const EditedRow *old, const EditedRow *new)
 {
 	int64		shortfall = Max(private_high_water(old->tag) - old->max_id, 0);
 	int64		max_id;
@@ -118,11 +125,11 @@ stamp_row(HeapTuple tuple, TupleDesc desc, int64 max_id)
 }
 
 static HeapTuple
-before_update(const TriggerData *trigger, const TagRow *old)
+before_update(const TriggerData *trigger, const EditedRow *old)
 {
 	TupleDesc	desc = RelationGetDescr(trigger->tg_relation);
 	bool		is_restart = restarting != NULL && strcmp(restarting, old->tag) == 0;
-	TagRow		new;
+	EditedRow		new;
 
 	/* Even the same value counts: the next ID must be at least that. */
 	bool		assigns_max_id = bms_is_member(Anum_leaf_alloc_max_id - FirstLowInvalidHeapAttributeNumber,
@@ -133,17 +140,42 @@ before_update(const TriggerData *trigger, const TagRow *old)
 	if (!is_restart)
 		new.max_id = checked_max_id(old, &new);
 
+	/* The new version will look as if it had skipped. */
+	if (timeline_row_must_skip(HeapTupleHeaderGetXmin(trigger->tg_trigtuple->t_data)) && !is_restart)
+	{
+		TagRow		sizes = alloc_read_row(trigger->tg_trigslot);
+		int64		skipped = timeline_skip(old->tag, old->max_id, Max(sizes.step, sizes.max_step));
+
+		new.max_id = Max(new.max_id, skipped);
+	}
+
 	if (is_restart || strcmp(old->tag, new.tag) != 0)
 	{
-		forget_tag(old->tag);
-		reset_new_tag(new.tag);
+		edit_forget_tag(old->tag);
+		edit_reset_new_tag(new.tag);
+		if (!is_restart)
+		{
+			private_rename(old->tag, new.tag);
+			tag_acl_renamed(old->tag, new.tag);
+		}
 	}
 	else if (assigns_max_id || new.max_id != old->max_id || new.cache != old->cache)
-	{
-		private_discard(old->tag);
-		buffer_table_discard(old->tag);
-	}
+		edit_discard_tag(old->tag);
 	return stamp_row(trigger->tg_newtuple, desc, new.max_id);
+}
+
+/* NULL if logical replication has brought a tag that we have already. */
+static HeapTuple
+before_insert(const TriggerData *trigger, const char *tag)
+{
+	timeline_note_fork();
+	if (applying_replicated_change() && merge_replicated_insert(trigger, Anum_leaf_alloc_max_id))
+	{
+		edit_discard_tag(tag);
+		return NULL;
+	}
+	edit_reset_new_tag(tag);
+	return trigger->tg_trigtuple;
 }
 
 /* Fires before each row's insert, update and delete, and before truncation. */
@@ -151,53 +183,32 @@ Datum
 leaf_alloc_edited(PG_FUNCTION_ARGS)
 {
 	const TriggerData *trigger = (const TriggerData *) fcinfo->context;
-	TagRow		row;
+	EditedRow		row;
 
 	if (!CALLED_AS_TRIGGER(fcinfo))
 		elog(ERROR, "leaf_alloc_edited must be called as a trigger");
+	check_table_shape(trigger->tg_relation, leaf_alloc_columns);
 
 	if (TRIGGER_FIRED_BY_TRUNCATE(trigger->tg_event))
+	{
 		edit_forget_all_tags();
+		tag_acl_truncated();
+	}
 	else if (read_row(trigger->tg_trigtuple, RelationGetDescr(trigger->tg_relation), &row))
 	{
 		if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event))
 			return PointerGetDatum(before_update(trigger, &row));
 		if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
-			reset_new_tag(row.tag);
-		else
-			forget_tag(row.tag);
+			return PointerGetDatum(before_insert(trigger, row.tag));
+		edit_forget_tag(row.tag);
+		tag_acl_dropped(row.tag);
 	}
-	return PointerGetDatum(trigger->tg_trigtuple);
+	return PointerGetDatum(TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple : trigger->tg_trigtuple);
 }
 
-/*
- * Set max_id, even to a lower value; false if there is no such tag.  It is an
- * ordinary UPDATE, with the caller's privileges and the table's triggers.
- */
-bool
-edit_restart_tag(const char *tag, int64 start)
+/* While a tag is named here, an update may lower its max_id. */
+void
+edit_allow_restart(const char *tag)
 {
-	Oid			schema = get_rel_namespace(extension_relid("leaf_alloc", false));
-	const char *query = psprintf("UPDATE %s.leaf_alloc SET max_id = $2 WHERE biz_tag = $1",
-								 quote_identifier(get_namespace_name(schema)));
-	Oid			types[] = {TEXTOID, INT8OID};
-	Datum		values[] = {CStringGetTextDatum(tag), Int64GetDatum(start)};
-	bool		found;
-
-	SPI_connect();
 	restarting = tag;
-	PG_TRY();
-	{
-		if (SPI_execute_with_args(query, lengthof(types), types, values, NULL, false, 0) != SPI_OK_UPDATE)
-			elog(ERROR, "could not update leaf_alloc");
-	}
-	PG_FINALLY();
-	{
-		restarting = NULL;
-	}
-	PG_END_TRY();
-
-	found = SPI_processed > 0;
-	SPI_finish();
-	return found;
 }

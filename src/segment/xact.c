@@ -16,38 +16,55 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
+#include "access/table.h"
 #include "access/xact.h"
+#include "catalog/pg_subscription_rel.h"
+#include "utils/fmgroids.h"
 #include "utils/guc.h"
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 
 #include "runtime/clock.h"
 #include "segment/buffer_table.h"
+#include "segment/verify.h"
 #include "segment/xact.h"
 
-/* The mark of a row that was deleted, renamed or restarted, and may return */
-typedef struct RetiredMark
-{
-	struct RetiredMark *older;
-	SubTransactionId retired_in;
-	int64		high_water;
-} RetiredMark;
+/*
+ * Each write leaves a version of the row that all later ones must pass.  After
+ * so many, we write further ahead each time, and take the excess back at commit.
+ */
+#define EXACT_WRITES 1000
 
 typedef struct PrivateTag
 {
 	char		tag[MAX_TAG_BYTES + 1]; /* hash key */
 	int64		high_water;		/* end of all that was reserved; 0 if nothing */
-	SubTransactionId written_in;	/* where max_id was last brought up to it */
-	bool		needs_repair;	/* that write may have been undone */
-	RetiredMark *retired;
+	int64		written_ahead;	/* our latest max_id, if above that; or 0 */
+	int64		reservations;
+	bool		needs_repair;	/* the write to max_id may have been undone */
 
 	uint64		source_id;
 	IdRange		unused;
 	Growth		growth;
 } PrivateTag;
 
-/* Lives in TopTransactionContext; NULL until the first private reservation. */
+/* What a rollback to a savepoint must give back to a tag */
+typedef struct Undo
+{
+	struct Undo *older;
+	SubTransactionId subid;
+	PrivateTag *state;
+	int64		high_water;		/* before its row was deleted or restarted */
+	const PrivateTag *renamed_to;	/* what was drawn there is of this row */
+} Undo;
+
+/* All in TopTransactionContext, and NULL until they are needed */
 static HTAB *private_tags;
+static Undo *undo_log;
+static Undo *undone;			/* entries whose tags may need repair */
+static bool has_reserved;
 
 #define foreach_private_tag(state, scan) \
 	for (hash_seq_init(&(scan), private_tags); ((state) = hash_seq_search(&(scan))) != NULL;)
@@ -64,11 +81,48 @@ drop_unused(PrivateTag *state)
 	state->unused.start = state->unused.end;
 }
 
+/* After an edit, somebody may rely on max_id staying where it is. */
 static void
-note_write(PrivateTag *state)
+discard(PrivateTag *state)
 {
-	state->written_in = GetCurrentSubTransactionId();
-	state->needs_repair = false;
+	drop_unused(state);
+	state->written_ahead = 0;
+	state->growth.discarded = state->growth.segments;
+}
+
+static void
+log_undo(PrivateTag *state, int64 high_water, const PrivateTag *renamed_to)
+{
+	Undo	   *undo;
+
+	if (!IsSubTransaction())
+		return;
+	undo = MemoryContextAlloc(TopTransactionContext, sizeof(Undo));
+	*undo = (Undo) {undo_log, GetCurrentSubTransactionId(), state, high_water, renamed_to};
+	undo_log = undo;
+}
+
+/* Set max_id in the row at hand. */
+static void
+write_max_id(PrivateTag *state, Table *table, int64 max_id)
+{
+	alloc_set_max_id(table, max_id);
+	state->written_ahead = max_id > state->high_water ? max_id : 0;
+	has_reserved = true;
+	log_undo(state, 0, NULL);
+}
+
+static void
+write_high_water(PrivateTag *state)
+{
+	Table		table;
+	int64		max_id;
+
+	alloc_lock(&table, state->tag);
+	max_id = alloc_read_row(table.row).max_id;
+	if (max_id < state->high_water || max_id == state->written_ahead)
+		write_max_id(state, &table, state->high_water);
+	table_end(&table, NoLock);
 }
 
 /* Make up for a rollback to a savepoint, if there was one. */
@@ -79,59 +133,71 @@ repair(PrivateTag *state)
 
 	if (!state->needs_repair)
 		return;
+	state->written_ahead = 0;
 
 	if (alloc_inspect(state->tag, &max_id) != ROW_HELD)
 	{
 		/* The act that gave us the row is undone, and our IDs with it. */
 		state->high_water = 0;
-		state->needs_repair = false;
 		drop_unused(state);
-		return;
 	}
-
-	/* We may have lost the lock and taken it again, with others in between. */
-	buffer_table_discard(state->tag);
-	if (max_id > state->unused.start)
-		drop_unused(state);
-
-	if (max_id < state->high_water)
+	else
 	{
-		Table		table;
+		/* We may have lost the lock and taken it again, with others in between. */
+		buffer_table_discard(state->tag);
+		if (max_id > state->unused.start)
+			drop_unused(state);
+		if (max_id < state->high_water)
+			write_high_water(state);
 
-		alloc_lock(&table, state->tag, NULL);
-		alloc_set_max_id(&table, Max(state->high_water,
-									 DatumGetInt64(row_get(table.row, Anum_leaf_alloc_max_id))));
-		table_end(&table, NoLock);
+		/* What we found may be undone in its turn. */
+		log_undo(state, 0, NULL);
 	}
-	note_write(state);
+	state->needs_repair = false;
 }
 
 void
 private_repair_all(void)
 {
+	while (undone != NULL)
+	{
+		repair(undone->state);
+		undone = undone->older;
+	}
+}
+
+static void
+before_commit(void)
+{
 	HASH_SEQ_STATUS scan;
 	PrivateTag *state;
 
-	if (private_tags == NULL)
-		return;
+	private_repair_all();
 	foreach_private_tag(state, scan)
-		repair(state);
+	{
+		int64		max_id;
+
+		if (state->written_ahead > state->high_water && alloc_inspect(state->tag, &max_id) == ROW_HELD)
+			write_high_water(state);
+	}
+
+	/* Our writes must be as durable as the worker's would have been. */
+	if (has_reserved && synchronous_commit < SYNCHRONOUS_COMMIT_ON)
+		set_config_option("synchronous_commit", "on", PGC_USERSET, PGC_S_SESSION,
+						  GUC_ACTION_LOCAL, true, 0, false);
 }
 
 static void
 at_transaction_event(XactEvent event, void *arg)
 {
 	if (private_tags != NULL && (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE))
-	{
-		private_repair_all();
-
-		/* Our writes must be as durable as the worker's would have been. */
-		if (synchronous_commit < SYNCHRONOUS_COMMIT_ON)
-			set_config_option("synchronous_commit", "on", PGC_USERSET, PGC_S_SESSION,
-							  GUC_ACTION_LOCAL, true, 0, false);
-	}
+		before_commit();
 	else
+	{
 		private_tags = NULL;
+		undo_log = undone = NULL;
+		has_reserved = false;
+	}
 }
 
 /* IDs rise, so one at least as high as "aborted" is that or a child of it. */
@@ -139,22 +205,20 @@ static void
 at_subtransaction_event(SubXactEvent event, SubTransactionId aborted,
 						SubTransactionId parent, void *arg)
 {
-	HASH_SEQ_STATUS scan;
-	PrivateTag *state;
-
-	if (event != SUBXACT_EVENT_ABORT_SUB || private_tags == NULL)
-		return;
-
-	foreach_private_tag(state, scan)
+	while (event == SUBXACT_EVENT_ABORT_SUB && undo_log != NULL && undo_log->subid >= aborted)
 	{
-		state->needs_repair |= state->written_in >= aborted;
-		while (state->retired != NULL && state->retired->retired_in >= aborted)
-		{
-			state->high_water = Max(state->high_water, state->retired->high_water);
-			state->retired = state->retired->older;
-			state->needs_repair = true;
+		Undo	   *undo = undo_log;
+		PrivateTag *state = undo->state;
+		int64		restored = undo->renamed_to ? undo->renamed_to->high_water : undo->high_water;
+
+		if (restored > 0)
 			drop_unused(state);
-		}
+		state->high_water = Max(state->high_water, restored);
+		state->needs_repair = true;
+
+		undo_log = undo->older;
+		undo->older = undone;
+		undone = undo;
 	}
 }
 
@@ -186,33 +250,89 @@ enter_state(const char *tag)
 	state = hash_search(private_tags, tag, HASH_ENTER, &found);
 	if (!found)
 		memset(&state->high_water, 0, sizeof(PrivateTag) - offsetof(PrivateTag, high_water));
-	repair(state);
 	return state;
 }
 
-static IdRange
-reserve(PrivateTag *state, const Source *source, RangeRequest *ask)
+static bool
+is_subscribed(Oid relid)
 {
-	TagBuffer  *buffer = buffer_find(state->tag);
-	Table		table;
-	Reservation reservation;
+	Relation	catalog = table_open(SubscriptionRelRelationId, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	bool		found;
 
-	if (buffer != NULL)
+	ScanKeyInit(&key, Anum_pg_subscription_rel_srrelid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relid));
+	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &key);
+	found = HeapTupleIsValid(systable_getnext(scan));
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return found;
+}
+
+/*
+ * Restoring the triggers would keep the worker from all tags until we commit,
+ * unless we do that anyway.  Without them, only a subscription can undo our work.
+ */
+static void
+check_triggers(const Table *table)
+{
+	if (likely(alloc_triggers_always_fire(table)))
+		return;
+	if (table_is_held(table))
+		alloc_restore_triggers(table, NULL);
+	else if (is_subscribed(RelationGetRelid(table->relation)))
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot reserve IDs in this transaction while the triggers of leaf_alloc ignore its subscription"),
+				errhint("Draw an ID in a transaction that holds no lock on the tag, which puts them back."));
+}
+
+/* How far beyond a reservation to write, so that the writes stay few. */
+static int64
+write_ahead_to(const PrivateTag *state, IdRange range)
+{
+	int64		size = range.end - range.start;
+
+	if (state->reservations <= EXACT_WRITES)
+		return range.end;
+	return range.end + Min(Min(size, PG_INT32_MAX) * state->reservations, PG_INT64_MAX - range.end);
+}
+
+static IdRange
+reserve(PrivateTag *state, Stripe stripe, RangeRequest ask)
+{
+	TagBuffer  *buffer;
+	Table		table;
+	TagRow		row;
+	int64		stored;
+	IdRange		range;
+
+	repair(state);
+	alloc_lock(&table, state->tag);
+	check_triggers(&table);
+	buffers_verify();
+
+	if ((buffer = buffer_find(state->tag)) != NULL)
 	{
 		/* Shared IDs are lower than ours, and would come out of order. */
-		if (!ask->is_block)
+		if (!ask.is_block)
 			buffer_discard(buffer);
-		ask->floor = buffer->floor;
+		ask.floor = Max(ask.floor, buffer->floor);
 		buffer_unlock(buffer);
 	}
 
-	alloc_lock(&table, state->tag, NULL);
-	reservation = alloc_reserve(&table, state->tag, ask, source->stripe);
-	table_end(&table, NoLock);
+	row = alloc_read_row(table.row);
+	stored = row.max_id;
+	if (stored == state->written_ahead && stored > 0)
+		row.max_id = state->high_water;
+	range = alloc_choose_range(&row, state->tag, &ask, stripe).range;
 
-	state->high_water = reservation.range.end;
-	note_write(state);
-	return reservation.range;
+	state->high_water = range.end;
+	state->reservations++;
+	if (range.end > stored)
+		write_max_id(state, &table, write_ahead_to(state, range));
+	table_end(&table, NoLock);
+	return range;
 }
 
 /* Draw from this transaction's own segment, if it has one with IDs left. */
@@ -232,32 +352,43 @@ private_draw(const char *tag, const Source *source, int64 *id)
 	return true;
 }
 
-/* Reserve a segment for private_draw().  The row must be ROW_HELD. */
-void
-private_refill(const char *tag, const Source *source)
+/* Reserve a block, or a segment for private_draw().  The row must be ROW_HELD. */
+IdRange
+private_reserve(const char *tag, const Source *source, const RangeRequest *request)
 {
 	PrivateTag *state = enter_state(tag);
-	RangeRequest ask = {0};
+	RangeRequest ask = *request;
 
+	if (ask.is_block)
+		return reserve(state, source->stripe, ask);
+
+	if (ask.at_least > 0)
+		state->growth.discarded = state->growth.segments;
 	range_request_segment(&ask, &state->growth);
-	state->unused = reserve(state, source, &ask);
+	state->unused = reserve(state, source->stripe, ask);
 	state->source_id = source->id;
 	growth_record(&state->growth, range_count(state->unused, source->stripe), wall_clock_ms());
+	return state->unused;
 }
 
-IdRange
-private_reserve_block(const char *tag, const Source *source, RangeRequest *ask)
-{
-	return reserve(enter_state(tag), source, ask);
-}
-
-/* No ID left in this transaction's segment is lower; NO_ID if there is none. */
+/* No ID that this transaction has set aside is lower; NO_ID if there is none. */
 int64
 private_lowest_id(const char *tag)
 {
 	const PrivateTag *state = find_state(tag);
 
-	return state && state->unused.start < state->unused.end ? state->unused.start : NO_ID;
+	if (state != NULL && state->unused.start < state->unused.end)
+		return state->unused.start;
+	return state != NULL && state->written_ahead > 0 ? state->high_water : NO_ID;
+}
+
+void
+private_skip_past(const char *tag, int64 id)
+{
+	PrivateTag *state = find_state(tag);
+
+	if (state != NULL && state->unused.start <= id)
+		state->unused.start = id < state->unused.end ? id + 1 : state->unused.end;
 }
 
 /* What max_id should be at least; 0 if this transaction has reserved nothing. */
@@ -269,43 +400,27 @@ private_high_water(const char *tag)
 	return state ? state->high_water : 0;
 }
 
-void
-private_discard(const char *tag)
-{
-	PrivateTag *state = find_state(tag);
-
-	if (state != NULL)
-		drop_unused(state);
-}
-
 static void
 retire(PrivateTag *state)
 {
-	RetiredMark *mark = MemoryContextAlloc(TopTransactionContext, sizeof(RetiredMark));
-
-	mark->older = state->retired;
-	mark->retired_in = GetCurrentSubTransactionId();
-	mark->high_water = state->high_water;
-
-	state->retired = mark;
+	log_undo(state, state->high_water, NULL);
 	state->high_water = 0;
 	state->needs_repair = false;
 	state->growth = (Growth) {0};
-	drop_unused(state);
+	discard(state);
 }
 
-/* From here on, a row with this tag owes nothing to the IDs drawn so far. */
-void
-private_retire(const char *tag)
+static void
+apply_to_tag(void (*action) (PrivateTag *), const char *tag)
 {
 	PrivateTag *state = find_state(tag);
 
 	if (state != NULL)
-		retire(state);
+		action(state);
 }
 
-void
-private_retire_all(void)
+static void
+apply_to_all(void (*action) (PrivateTag *))
 {
 	HASH_SEQ_STATUS scan;
 	PrivateTag *state;
@@ -313,5 +428,38 @@ private_retire_all(void)
 	if (private_tags == NULL)
 		return;
 	foreach_private_tag(state, scan)
-		retire(state);
+		action(state);
+}
+
+void
+private_discard(const char *tag)
+{
+	apply_to_tag(discard, tag);
+}
+
+void
+private_discard_all(void)
+{
+	apply_to_all(discard);
+}
+
+/* From here on, a row with this tag owes nothing to the IDs drawn so far. */
+void
+private_retire(const char *tag)
+{
+	apply_to_tag(retire, tag);
+}
+
+void
+private_retire_all(void)
+{
+	apply_to_all(retire);
+}
+
+/* If the rename is rolled back, the IDs drawn under the new name stay used. */
+void
+private_rename(const char *old_tag, const char *new_tag)
+{
+	if (IsSubTransaction())
+		log_undo(enter_state(old_tag), 0, enter_state(new_tag));
 }

@@ -20,6 +20,8 @@
 #include "postmaster/postmaster.h"
 
 #include "request/client.h"
+#include "request/identity.h"
+#include "request/launch.h"
 #include "snowflake/lease.h"
 
 #define MIN_RETRY_MS 100
@@ -49,11 +51,12 @@ prepare_request(Request *request, int64 ms, int32 highest_id)
 static bool
 fetch_from(uint64 allocator_id, TimeBounds *bounds)
 {
+	uint64		grantor = allocator_identity(allocator_id);
 	bool		found;
 
 	LWLockAcquire(&leaf_database->lock, LW_SHARED);
 	*bounds = leaf_database->lease;
-	found = leaf_database->lease_allocator_id == allocator_id;
+	found = leaf_database->lease_grantor == grantor;
 	LWLockRelease(&leaf_database->lock);
 	return found;
 }
@@ -91,6 +94,8 @@ renew_in_background(TimeBounds *bounds, int64 ms)
 	{
 		prepare_request(&request, ms, MAX_LEASED_ID);
 		request_in_background(&request, bounds->until_ms);
+		if (worker_get_state() == WORKER_WITHOUT_SLOT)
+			lease_note_error(NO_SLOT_MESSAGE);
 	}
 }
 
@@ -104,6 +109,8 @@ lease_bounds(int64 ms, int32 highest_id)
 	request_begin(&state, leaf_refill_timeout);
 	while (!lease_fetch(&bounds) || !covers(&bounds, ms, highest_id))
 	{
+		if (state.expired)
+			lease_note_error(state.cause);
 		request_check_timeout(&state);
 		prepare_request(&state.request, ms, highest_id);
 
@@ -124,7 +131,7 @@ lease_reset(void)
 	LWLockAcquire(&leaf_database->lock, LW_EXCLUSIVE);
 	if (leaf_database->lease.from_ms > wall_clock_ms() + HORIZON_LEAD_MS)
 	{
-		leaf_database->lease_allocator_id = 0;
+		leaf_database->lease_grantor = 0;
 		leaf_database->lease_token = 0;
 	}
 	LWLockRelease(&leaf_database->lock);
@@ -171,6 +178,7 @@ void
 lease_install(const Request *request, const Lease *lease)
 {
 	TimeBounds *bounds = &leaf_database->lease;
+	uint64		grantor = allocator_identity(request->source.allocator_id);
 	int64		now_ms = Max(wall_clock_ms(), request->lease.needed_ms);
 
 	LWLockAcquire(&leaf_database->lock, LW_EXCLUSIVE);
@@ -179,6 +187,30 @@ lease_install(const Request *request, const Lease *lease)
 	bounds->worker_id = lease->worker_id;
 	bounds->until_ms = lease->until_ms;
 	bounds->renew_ms = Min(now_ms + (lease->until_ms - now_ms) / 3, lease->until_ms);
-	leaf_database->lease_allocator_id = request->source.allocator_id;
+	leaf_database->lease_grantor = grantor;
 	LWLockRelease(&leaf_database->lock);
+}
+
+/* Record why the latest attempt failed; NULL if it did not. */
+void
+lease_note_error(const char *message)
+{
+	char	   *field = leaf_database->lease_error;
+	const char *text = message ? message : "";
+
+	LWLockAcquire(&leaf_database->lock, LW_EXCLUSIVE);
+	strlcpy(field, text, pg_mbcliplen(text, (int) strlen(text), sizeof(leaf_database->lease_error) - 1) + 1);
+	LWLockRelease(&leaf_database->lock);
+}
+
+char *
+lease_last_error(void)
+{
+	char	   *message;
+
+	shmem_attach();
+	LWLockAcquire(&leaf_database->lock, LW_SHARED);
+	message = leaf_database->lease_error[0] != '\0' ? pstrdup(leaf_database->lease_error) : NULL;
+	LWLockRelease(&leaf_database->lock);
+	return message;
 }

@@ -13,6 +13,7 @@
 
 #include "fmgr.h"
 
+#include "catalog/timeline.h"
 #include "request/queue.h"
 #include "segment/buffer_table.h"
 #include "segment/trigger.h"
@@ -20,6 +21,7 @@
 #include "worker/cleanup.h"
 
 PG_FUNCTION_INFO_V1(leaf_forget_installation);
+PG_FUNCTION_INFO_V1(leaf_finish_script);
 
 /* Needs a transaction. */
 void
@@ -49,5 +51,17 @@ leaf_forget_installation(PG_FUNCTION_ARGS)
 	edit_forget_all_tags();
 	horizon_replace();
 	sweep_dropped_databases();
+	PG_RETURN_VOID();
+}
+
+/* Called at the end of the install and update scripts. */
+Datum
+leaf_finish_script(PG_FUNCTION_ARGS)
+{
+	/* This fails if processes of the previous release still share memory. */
+	shmem_attach();
+
+	/* A restored dump is no failover, on whichever timeline it lands. */
+	timeline_settle();
 	PG_RETURN_VOID();
 }

@@ -5,27 +5,36 @@
  *
  * A reservation must commit whatever becomes of the transaction that needs it,
  * so it takes a process of its own.  Each database has at most one, started on
- * demand.  It leaves soon after the last request, since slots are few and DROP
- * DATABASE waits for it.
+ * demand.  A resident worker stays while its database has buffers, to give them
+ * back at shutdown and to be there when slots are short.  Any other leaves soon
+ * after the last request.  Both make way for another database, and for commands
+ * such as DROP DATABASE that need theirs to be empty.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/lock.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
+#include "remote/connection.h"
 #include "request/launch.h"
 #include "runtime/clock.h"
 #include "runtime/wait.h"
 #include "worker/cleanup.h"
-#include "worker/refill.h"
+#include "worker/failover.h"
+#include "worker/giveback.h"
+#include "worker/lock_wait.h"
+#include "worker/round.h"
 
 /* How long to stay without a request */
 #define LINGER_MS 250
@@ -33,9 +42,14 @@
 /* How long to keep a slot that another database wants */
 #define TIME_SLICE_MS 50
 
+/* How often an idle worker looks whether it is in the way */
+#define POLL_MS 200
+
 #define SWEEP_INTERVAL_MS 1000
 
 PGDLLEXPORT void leaf_worker_main(Datum database);
+
+static volatile sig_atomic_t terminated;
 
 /*
  * The database's owner may have set any of these with ALTER DATABASE.  Some
@@ -46,6 +60,7 @@ override_settings(void)
 {
 	static const char *const overrides[][2] = {
 		{"synchronous_commit", "on"},
+		{"session_replication_role", "origin"},
 		{"default_transaction_isolation", "read committed"},
 		{"default_transaction_read_only", "off"},
 		{"search_path", ""},
@@ -67,9 +82,16 @@ set_lock_timeout(int ms)
 }
 
 static void
+handle_sigterm(SIGNAL_ARGS)
+{
+	terminated = true;
+	die(postgres_signal_arg);
+}
+
+static void
 start_up(Oid database)
 {
-	pqsignal(SIGTERM, die);
+	pqsignal(SIGTERM, handle_sigterm);
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	BackgroundWorkerUnblockSignals();
 	override_settings();
@@ -94,109 +116,129 @@ start_up(Oid database)
 
 	/* A cancel would end the wait for the standby as if it had succeeded. */
 	pqsignal(SIGINT, SIG_IGN);
+	lock_wait_init();
 }
 
-static void
-capture_error(Reply *reply, MemoryContext context)
-{
-	const ErrorData *error;
-
-	MemoryContextSwitchTo(context);
-	error = CopyErrorData();
-	FlushErrorState();
-	LWLockReleaseAll();
-	AbortCurrentTransaction();
-
-	reply->outcome = OUTCOME_FAILED;
-	reply->sqlerrcode = error->sqlerrcode;
-	reply_set_text(reply->message, error->message);
-	reply_set_text(reply->detail, error->detail);
-	reply_set_text(reply->hint, error->hint);
-}
-
-/* Serve the first queued request; false if there is none. */
+/* Whoever needs the database to be empty holds a lock on it while waiting. */
 static bool
-serve_next(MemoryContext context)
+database_is_wanted(void)
 {
-	Request		request;
-	Reply	   *reply;
-	uint64		serial;
+	LOCKTAG		tag;
 
-	MemoryContextSwitchTo(context);
-	MemoryContextReset(context);
-	serial = queue_peek(&request);
-	if (serial == 0)
-		return false;
-
-	pgstat_report_activity(STATE_RUNNING, request.name);
-	reply = palloc0(sizeof(Reply));
-	PG_TRY();
-	{
-		serve_request(&request, reply);
-	}
-	PG_CATCH();
-	{
-		capture_error(reply, context);
-	}
-	PG_END_TRY();
-
-	serve_conclude(&request, reply);
-	queue_answer(serial, reply);
-	pgstat_report_activity(STATE_IDLE, NULL);
-	return true;
+	SET_LOCKTAG_OBJECT(tag, InvalidOid, DatabaseRelationId, MyDatabaseId, 0);
+	if (LockAcquire(&tag, RowExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL)
+		return true;
+	LockRelease(&tag, RowExclusiveLock, true);
+	return false;
 }
 
+/* We cannot tell a shutdown from pg_terminate_backend(), and need not. */
+static void
+give_back_at_exit(int code, Datum arg)
+{
+	if (!terminated)
+		return;
+	LWLockReleaseAll();
+	lock_wait_end();
+	AbortOutOfAnyTransaction();
+	MemoryContextSwitchTo(TopMemoryContext);
+	if (!database_is_wanted())
+		give_back_all();
+}
+
+/* Catch up with the catalogs, which also keeps us from holding up invalidations. */
 static void
 clean_up(void)
 {
-	static int64 due_at;
+	static int64 polled_at;
+	static int64 swept_at;
+	int64		now = steady_clock_ms();
 
-	if (steady_clock_ms() < due_at)
+	if (now - polled_at < POLL_MS / 2)
 		return;
-	due_at = steady_clock_ms() + SWEEP_INTERVAL_MS;
+	polled_at = now;
 
 	StartTransactionCommand();
-	sweep_dropped_databases();
+	MyProc->roleId = shmem_database_owner();
+	if (now - swept_at >= SWEEP_INTERVAL_MS)
+	{
+		swept_at = now;
+		sweep_dropped_databases();
+	}
 	CommitTransactionCommand();
 
 	/* Autovacuum learns of our dead rows from this. */
 	pgstat_report_stat(false);
 }
 
+/* Sleep until there may be work; false if it is time to leave. */
+static bool
+wait_for_work(int64 idle_ms)
+{
+	clean_up();
+	if (worker_slot_is_wanted())
+		return false;
+
+	if (idle_ms < LINGER_MS)
+	{
+		sleep_on_latch(LINGER_MS - idle_ms, LEAF_WAIT_IDLE);
+		return true;
+	}
+
+	connection_close();
+	if (pg_atomic_read_u64(&leaf_database->buffer_count) == 0 || database_is_wanted() || !worker_may_stay())
+		return false;
+	sleep_on_latch(POLL_MS, LEAF_WAIT_IDLE);
+	return true;
+}
+
+/* Chores get a turn between rounds, lest a busy database never see to them. */
+static bool
+do_chores(void)
+{
+	bool		swept = failover_sweep();
+
+	return expire_idle_tags() || swept;
+}
+
 void
 leaf_worker_main(Datum database)
 {
-	MemoryContext context = AllocSetContextCreate(TopMemoryContext, "leaf request", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext context = AllocSetContextCreate(TopMemoryContext, "leaf round", ALLOCSET_DEFAULT_SIZES);
 	int64		started_at;
 	int64		served_at;
 
 	start_up(DatumGetObjectId(database));
 	if (!worker_attach())
 		return;
+	before_shmem_exit(give_back_at_exit, 0);
 	started_at = served_at = steady_clock_ms();
 
 	for (;;)
 	{
+		bool		busy;
+
 		CHECK_FOR_INTERRUPTS();
 		if (ConfigReloadPending)
 		{
 			ConfigReloadPending = false;
 			ProcessConfigFile(PGC_SIGHUP);
 		}
+		MemoryContextSwitchTo(context);
+		MemoryContextReset(context);
 
-		if (serve_next(context))
-		{
+		if ((busy = round_serve_queue()))
 			served_at = steady_clock_ms();
-			if (served_at - started_at >= TIME_SLICE_MS && worker_slot_is_wanted() &&
-				worker_detach(true))
-				return;
-			continue;
-		}
+		busy |= do_chores();
 
-		clean_up();
-		if (steady_clock_ms() - served_at < LINGER_MS && !worker_slot_is_wanted())
-			sleep_on_latch(served_at + LINGER_MS - steady_clock_ms(), LEAF_WAIT_IDLE);
-		else if (worker_detach(false))
+		if (!busy)
+		{
+			if (!wait_for_work(steady_clock_ms() - served_at) && worker_detach(false))
+				return;
+		}
+		else if (steady_clock_ms() - started_at >= TIME_SLICE_MS && worker_slot_is_wanted() && worker_detach(true))
+			return;
+		else if (steady_clock_ms() - served_at >= LINGER_MS && database_is_wanted() && worker_detach(false))
 			return;
 	}
 }

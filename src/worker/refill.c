@@ -1,60 +1,68 @@
 /*-------------------------------------------------------------------------
  *
  * refill.c
- *	  What the worker does for each kind of request.
- *
- * Segments and leases come from this database's tables or from an allocator.
- * Either way the order is the same, and it is what makes IDs unique: reserve,
- * make the reservation durable, and only then let anyone use it.  Dying between
- * two of these steps leaves a gap.
+ *	  The worker's handlers for requests that reserve a range.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "miscadmin.h"
-#include "storage/ipc.h"
+#include "access/xlog.h"
 
+#include "catalog/leaf_floor.h"
+#include "catalog/marks.h"
+#include "catalog/tag_acl.h"
 #include "remote/client.h"
+#include "request/identity.h"
 #include "segment/buffer_table.h"
-#include "snowflake/lease.h"
-#include "worker/refill.h"
+#include "segment/verify.h"
+#include "worker/failover.h"
+#include "worker/round.h"
 
-/* A reservation in flight */
-typedef struct Refill
+/* Open leaf_alloc and lock the task's row.  On false it is closed again. */
+bool
+task_lock_row(Task *task, Table *table, bool missing_ok)
 {
-	RangeRequest ask;
-	TagBuffer  *buffer;
-	uint64		generation;		/* an edit since then makes it worthless */
-} Refill;
+	Blocker    *blocker = &task->reply.blocker;
+	RowLockResult result = ROW_BLOCKED;
 
-/*
- * Commit, flush, and wait for the synchronous standby.  When that wait is cut
- * short it returns as usual, and only the pending termination tells.
- */
-static void
-commit_durably(void)
-{
-	CommitTransactionCommand();
-	if (ProcDiePending)
-		proc_exit(1);
+	if (alloc_begin(table, RowExclusiveLock, blocker))
+	{
+		if (alloc_restore_triggers(table, blocker))
+			result = alloc_lock_row(table, task->request->name, blocker);
+		buffers_verify();
+		if (result == ROW_LOCKED)
+			return true;
+		table_end(table, NoLock);
+	}
+
+	if (result == ROW_BLOCKED)
+		task->reply.outcome = OUTCOME_BLOCKED;
+	else if (!missing_ok)
+		report_missing_tag(task->request->name);
+	return false;
 }
 
 /* "start" is where the range will begin, or NO_ID if that is not known. */
 static void
-begin_refill(Refill *refill, const Request *request, int64 start)
+begin_refill(Task *task, bool for_buffer, int64 start)
 {
-	TagBuffer  *buffer = buffer_enter(request->name);
+	TagBuffer  *buffer = buffer_enter(task->request->name);
 
-	refill->buffer = buffer;
-	refill->generation = pg_atomic_read_u64(&buffer->generation);
-	refill->ask = request->range;
-	refill->ask.floor = Max(request->range.floor, buffer->floor);
-	if (request->kind == REQUEST_SEGMENT)
+	/* What is left is below at_least, or of a tag that no longer exists. */
+	if (for_buffer && task->request->kind != REQUEST_SEGMENT)
+		buffer_discard(buffer);
+
+	task->buffer = buffer;
+	task->generation = pg_atomic_read_u64(&buffer->generation);
+	task->ask = task->request->range;
+	task->ask.floor = Max(task->ask.floor, buffer->floor);
+	buffer->is_remote |= task->request->allocator != NULL;
+	if (for_buffer)
 	{
-		range_request_segment(&refill->ask, &buffer->growth);
-		buffer->lowest_pending = start;
+		range_request_segment(&task->ask, &buffer->growth);
+		buffer->lowest_pending = Max(start, task->ask.at_least);
 	}
 	buffer_unlock(buffer);
 }
@@ -63,222 +71,344 @@ begin_refill(Refill *refill, const Request *request, int64 start)
  * The generation is read under the row lock, so it changes for just those
  * edits that come after the reservation.
  */
-static bool
-reserve_here(Refill *refill, const Request *request, Reply *reply)
+static void
+reserve_here(Task *task, bool for_buffer)
 {
+	const Request *request = task->request;
 	Table		table;
+	TagRow		row;
 
-	StartTransactionCommand();
-	if (!alloc_lock(&table, request->name, &reply->blocker))
-	{
-		AbortCurrentTransaction();
-		reply->outcome = OUTCOME_BLOCKED;
-		return false;
-	}
-	begin_refill(refill, request, DatumGetInt64(row_get(table.row, Anum_leaf_alloc_max_id)));
-	reply->reservation = alloc_reserve(&table, request->name, &refill->ask, request->source.stripe);
+	if (!task_lock_row(task, &table, false))
+		return;
+	row = alloc_read_row(table.row);
+	begin_refill(task, for_buffer, row.max_id);
+	task->reply.reservation = alloc_choose_range(&row, request->name, &task->ask, request->source.stripe);
+	alloc_set_max_id(&table, task->reply.reservation.range.end);
+	task->written_by = GetCurrentTransactionId();
 	table_end(&table, NoLock);
-	commit_durably();
-	return true;
+	failover_note_reservation();
 }
 
-static bool
-reserve(Refill *refill, const Request *request, Reply *reply)
+static void
+write_segment(Task *task)
 {
-	if (request->allocator == NULL)
-		return reserve_here(refill, request, reply);
+	reserve_here(task, true);
+}
 
-	begin_refill(refill, request, NO_ID);
-	reply->reservation = allocator_reserve(request->name, &refill->ask);
-	return true;
+static void
+write_block(Task *task)
+{
+	reserve_here(task, false);
+}
+
+static void
+write_node_range(Task *task)
+{
+	reserve_here(task, false);
+	if (task->reply.outcome == OUTCOME_DONE)
+		mark_served();
+}
+
+static void
+begin_remote_refill(Task *task)
+{
+	if (task->buffer == NULL)
+		begin_refill(task, task->request->kind == REQUEST_SEGMENT, NO_ID);
+}
+
+static void
+fetch_range(Task *task)
+{
+	begin_remote_refill(task);
+	task->reply.reservation = allocator_reserve(task->request->name, &task->ask);
+}
+
+/* Spare round trips.  Whatever fails here is asked for again, alone. */
+void
+call_allocator_together(Task **tasks, int count)
+{
+	MemoryContext context = CurrentMemoryContext;
+	RemoteRange ranges[MAX_ROUND_SIZE];
+
+	PG_TRY();
+	{
+		int			wanted = 0;
+
+		for (int i = 0; i < count; i++)
+		{
+			Task	   *task = tasks[i];
+			RequestKind kind = task->request->kind;
+
+			if (!task_is_running(task) || (kind != REQUEST_SEGMENT && kind != REQUEST_BLOCK))
+				continue;
+			begin_remote_refill(task);
+			ranges[wanted++] = (RemoteRange) {task->request->name, &task->ask, &task->reply.reservation};
+		}
+		if (wanted > 1)
+			allocator_reserve_together(ranges, wanted);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		FlushErrorState();
+		LWLockReleaseAll();
+	}
+	PG_END_TRY();
+}
+
+static void
+record_floor(Task *task)
+{
+	floor_raise(task->request->name, task->reply.reservation.range.end);
 }
 
 /* Lock the buffer and raise its floor, unless the tag has been edited. */
 static bool
-finish_refill(const Refill *refill, const Reservation *reservation)
+finish_refill(const Task *task)
 {
-	TagBuffer  *buffer = refill->buffer;
+	TagBuffer  *buffer = task->buffer;
 
 	LWLockAcquire(&buffer->lock, LW_EXCLUSIVE);
-	if (pg_atomic_read_u64(&buffer->generation) != refill->generation)
+	if (pg_atomic_read_u64(&buffer->generation) != task->generation)
 	{
 		buffer_unlock(buffer);
 		return false;
 	}
-	buffer->floor = Max(buffer->floor, reservation->range.end);
+	buffer->floor = Max(buffer->floor, task->reply.reservation.range.end);
 	return true;
 }
 
-/* Make a cursor in the waiter's name, and unlock the buffer. */
+/* Take an ID in the waiter's name, and unlock the buffer. */
 static bool
-position_waiter(TagBuffer *buffer, const Request *request, Reply *reply)
+position_waiter(Task *task, TagBuffer *buffer, uint64 source_id)
 {
 	Prefetch	prefetch = PREFETCH_NOT_DUE;
-	bool		positioned = buffer_position_cursor(buffer, &request->source, NO_POSITION, &reply->cursor, &prefetch);
+	bool		positioned = buffer_position_cursor(buffer, source_id, NO_POSITION, &task->reply.cursor, &prefetch);
 
-	reply->cursor_buffer = buffer->self;
+	task->reply.cursor_buffer = buffer->self;
 	buffer_unlock(buffer);
 
 	if (prefetch == PREFETCH_ASK)
 	{
-		Request		follow_up = *request;
+		Request		follow_up = *task->request;
 
 		follow_up.in_background = true;
-		follow_up.expected_version = reply->cursor.generation;
+		follow_up.contended_by = InvalidTransactionId;
+		follow_up.expected_version = task->reply.cursor.generation;
 		queue_submit(&follow_up);
 	}
 	return positioned;
 }
 
 /* Serve a segment request from what is buffered, if that will do. */
-static bool
-buffers_suffice(const Request *request, Reply *reply)
+static void
+check_segment(Task *task)
 {
+	const Request *request = task->request;
+	uint64		source_id = source_identity(&request->source);
 	TagBuffer  *buffer = buffer_find(request->name);
-	bool		suffice;
 
 	if (buffer == NULL)
-		return request->in_background;
-	if (!request->in_background)
-		return position_waiter(buffer, request, reply);
-
-	suffice = pg_atomic_read_u64(&buffer->generation) != request->expected_version || !buffer_needs_next(buffer);
-	buffer_unlock(buffer);
-	return suffice;
+		task->finished = request->in_background;
+	else if (!request->in_background)
+		task->finished = position_waiter(task, buffer, source_id);
+	else
+	{
+		task->finished = pg_atomic_read_u64(&buffer->generation) != request->expected_version ||
+			!buffer_needs_next(buffer);
+		buffer_unlock(buffer);
+	}
 }
 
-/* The waiter cursors under the lock that publishes, so nobody can cut in. */
-static void
-serve_segment(const Request *request, Reply *reply)
+/* Other databases are at stake in any other source's IDs. */
+static bool
+may_go_back(const Source *source)
 {
-	Refill		refill;
+	return source->allocator_id == 0 && source->stripe.increment == 1;
+}
 
-	if (!reserve(&refill, request, reply))
-		return;
-	if (!finish_refill(&refill, &reply->reservation))
+/* A waiting draw gets its ID under the lock that publishes, so nobody can cut in. */
+static void
+publish_segment(Task *task)
+{
+	const Request *request = task->request;
+	uint64		source_id = source_identity(&request->source);
+
+	if (!finish_refill(task))
 	{
-		reply->outcome = OUTCOME_AGAIN;
+		task->reply.outcome = request->kind == REQUEST_SEGMENT ? OUTCOME_AGAIN : OUTCOME_DONE;
 		return;
 	}
 
-	buffer_publish(refill.buffer, &request->source, &reply->reservation);
-	if (request->in_background)
-		buffer_unlock(refill.buffer);
-	else
-		position_waiter(refill.buffer, request, reply);
+	buffer_publish(task->buffer, source_id, request->source.stripe, &task->reply.reservation);
+	task->buffer->is_remote = request->allocator != NULL;
+	task->buffer->reserved_by = may_go_back(&request->source) ? task->written_by : InvalidTransactionId;
+
+	if (request->kind != REQUEST_SEGMENT || request->in_background)
+		buffer_unlock(task->buffer);
+	else if (!position_waiter(task, task->buffer, source_id))
+		task->reply.outcome = OUTCOME_AGAIN;
 }
 
 /* An edit does not void a block: it was reserved before, for one caller. */
 static void
-serve_range(const Request *request, Reply *reply)
+publish_block(Task *task)
 {
-	Refill		refill;
-
-	if (reserve(&refill, request, reply) && finish_refill(&refill, &reply->reservation))
-		buffer_unlock(refill.buffer);
-}
-
-static bool
-lease_here(const char *node, const LeaseRequest *ask, Reply *reply)
-{
-	StartTransactionCommand();
-	if (!grant_lease(node, ask, &reply->lease, &reply->blocker))
-	{
-		AbortCurrentTransaction();
-		reply->outcome = OUTCOME_BLOCKED;
-		return false;
-	}
-	commit_durably();
-	return true;
-}
-
-static void
-serve_lease(const Request *request, Reply *reply)
-{
-	LeaseRequest ask = lease_complete_request(request);
-
-	if (request->allocator != NULL)
-		reply->lease = allocator_lease(request->name, &ask);
-	else if (!lease_here(request->name, &ask, reply))
-		return;
-	lease_install(request, &reply->lease);
-}
-
-/* Connect to the allocator; false if it turns out to be this database. */
-static bool
-reach_allocator(const Request *request)
-{
-	if (allocator_connect(request->allocator) == ALLOCATOR_ELSEWHERE)
-		return true;
-	pg_atomic_write_u64(&leaf_database->own_allocator_id, request->source.allocator_id);
-	return false;
-}
-
-/* Fill in a zeroed reply, or raise an error. */
-void
-serve_request(const Request *request, Reply *reply)
-{
-	reply->outcome = OUTCOME_DONE;
-
-	/* An earlier request may have done the work. */
-	if ((request->kind == REQUEST_SEGMENT && buffers_suffice(request, reply)) ||
-		(request->kind == REQUEST_LEASE && lease_suffices(request)))
-		return;
-
-	if (request->allocator != NULL && !reach_allocator(request))
-	{
-		reply->outcome = OUTCOME_AGAIN;
-		return;
-	}
-
-	switch (request->kind)
-	{
-		case REQUEST_SEGMENT:
-			serve_segment(request, reply);
-			break;
-		case REQUEST_RANGE:
-			serve_range(request, reply);
-			break;
-		case REQUEST_LEASE:
-			serve_lease(request, reply);
-			break;
-		case REQUEST_NODE_LEASE:
-			lease_here(request->name, &request->lease, reply);
-			break;
-		case REQUEST_LOCATE:
-			break;
-	}
+	if (finish_refill(task))
+		buffer_unlock(task->buffer);
 }
 
 /*
- * Record how a request ended, however it did.  A missing tag leaves no buffer
- * behind, except on a node that has had IDs of it: should the allocator get
- * the tag back, the floor is all that prevents a repeat.
+ * A missing tag leaves no buffer behind, except on a node that has had IDs of
+ * it: should the allocator get the tag back, a floor prevents a repeat.
  */
-void
-serve_conclude(const Request *request, const Reply *reply)
+static void
+conclude_refill(Task *task)
 {
-	bool		failed = reply->outcome == OUTCOME_FAILED;
+	const Request *request = task->request;
+	bool		failed = task->reply.outcome == OUTCOME_FAILED;
+	TagBuffer  *buffer = buffer_find(request->name);
 	bool		forget;
-	TagBuffer  *buffer;
 
-	if (failed && request->in_background)
-		ereport(LOG, errmsg("leaf worker could not prepare for \"%s\": %s", request->name, reply->message));
-
-	if (request->kind != REQUEST_SEGMENT && request->kind != REQUEST_RANGE)
-		return;
-	if ((buffer = buffer_find(request->name)) == NULL)
+	if (buffer == NULL)
 		return;
 
-	forget = failed && reply->sqlerrcode == ERRCODE_UNDEFINED_OBJECT &&
+	forget = failed && task->reply.sqlerrcode == ERRCODE_UNDEFINED_OBJECT &&
 		(request->allocator == NULL || buffer->floor == 0);
 	buffer->lowest_pending = NO_ID;
 	if (request->in_background)
 		buffer->prefetching = false;
 	if (failed && request->kind == REQUEST_SEGMENT)
-		buffer_note_error(buffer, reply->message);
+		buffer_note_error(buffer, task->reply.message);
 	buffer_unlock(buffer);
 
 	if (forget)
 		buffer_table_remove(request->name);
 }
+
+const RequestHandler segment_handler = {
+	.check = check_segment,
+	.call_allocator = fetch_range,
+	.record = record_floor,
+	.write = write_segment,
+	.publish = publish_segment,
+	.conclude = conclude_refill,
+};
+
+const RequestHandler block_handler = {
+	.call_allocator = fetch_range,
+	.record = record_floor,
+	.write = write_block,
+	.publish = publish_block,
+	.conclude = conclude_refill,
+	.shares_round = true,
+};
+
+const RequestHandler node_range_handler = {
+	.write = write_node_range,
+	.publish = publish_block,
+	.conclude = conclude_refill,
+	.shares_round = true,
+};
+
+static void
+check_skip(Task *task)
+{
+	uint64		source_id = source_identity(&task->request->source);
+	TagBuffer  *buffer = buffer_find(task->request->name);
+
+	if (buffer != NULL)
+	{
+		task->finished = buffer_skip_past(buffer, task->request->range.at_least - 1) && buffer->source_id == source_id;
+		buffer_unlock(buffer);
+	}
+}
+
+/* The same write reserves a segment, within which the next such IDs need none. */
+const RequestHandler skip_handler = {
+	.check = check_skip,
+	.write = write_segment,
+	.publish = publish_segment,
+	.conclude = conclude_refill,
+};
+
+/* Another's uncommitted row would make the insert wait. */
+static void
+create_here(Task *task)
+{
+	const Request *request = task->request;
+	Blocker    *blocker = &task->reply.blocker;
+	Table		table;
+
+	if (!tag_acl_lock(request->name, blocker) || !alloc_begin(&table, RowExclusiveLock, blocker))
+	{
+		task->reply.outcome = OUTCOME_BLOCKED;
+		return;
+	}
+
+	*blocker = (Blocker) {.xid = row_writer_in_progress(&table, request->name)};
+	table_refresh_snapshot(&table);
+	if (TransactionIdIsValid(blocker->xid))
+		task->reply.outcome = OUTCOME_BLOCKED;
+	else if ((task->reply.changed = !lookup_tag(&table, request->name)))
+		alloc_insert(&table, request->name, &request->tag);
+	table_end(&table, NoLock);
+}
+
+/* A draw is about to follow, so the same commit brings its segment. */
+static void
+create_and_reserve(Task *task)
+{
+	create_here(task);
+	if (task->reply.changed)
+		reserve_here(task, true);
+}
+
+static void
+create_on_allocator(Task *task)
+{
+	const Request *request = task->request;
+
+	if (!request->tag.is_scope)
+		elog(ERROR, "a node can create only the tag of a scope");
+	task->reply.changed = allocator_create_scope(request->name, request->tag.parent_length);
+}
+
+/* Grants are local.  Without this row the node has to go by the tag's name. */
+static void
+record_scope(Task *task)
+{
+	const Request *request = task->request;
+	Blocker		blocker;
+
+	if (!RecoveryInProgress() && tag_acl_lock(request->name, &blocker))
+		tag_acl_created(request->name, InvalidOid, pnstrdup(request->name, request->tag.parent_length));
+}
+
+static void
+publish_first_segment(Task *task)
+{
+	if (task->buffer != NULL)
+		publish_segment(task);
+}
+
+const RequestHandler create_handler = {
+	.call_allocator = create_on_allocator,
+	.record = record_scope,
+	.write = create_and_reserve,
+	.publish = publish_first_segment,
+	.conclude = conclude_refill,
+};
+
+const RequestHandler node_create_handler = {.write = create_here};
+
+static void
+advance_on_allocator(Task *task)
+{
+	task->reply.changed = allocator_advance(task->request->name, &task->request->tag, task->request->range.floor == 0);
+}
+
+const RequestHandler remote_advance_handler = {.call_allocator = advance_on_allocator};
+
+/* Connecting is all there is to it. */
+const RequestHandler locate_handler = {.shares_round = true};

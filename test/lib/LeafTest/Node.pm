@@ -266,7 +266,7 @@ sub wait_for_start
 
 =item $node->wait_for_no_worker
 
-Waits until no database has a leaf worker.
+Waits until no database has a leaf worker, and has resident ones leave for it.
 
 =cut
 
@@ -274,7 +274,12 @@ sub wait_for_no_worker
 {
 	my ($self) = @_;
 
+	my $change = sub { $self->sql("LOAD 'leaf'; ALTER SYSTEM $_[0]; SELECT pg_reload_conf()") };
+	my $has_residents = $self->sql("LOAD 'leaf'; SELECT current_setting('leaf.resident_workers', true) <> '0'") eq 't';
+
+	$change->('SET leaf.resident_workers = 0') if $has_residents;
 	$self->wait_for("SELECT count(*) = 0 FROM pg_stat_activity WHERE backend_type = 'leaf worker'");
+	$change->('RESET leaf.resident_workers') if $has_residents;
 	return;
 }
 

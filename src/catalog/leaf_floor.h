@@ -1,0 +1,16 @@
+/*-------------------------------------------------------------------------
+ *
+ * leaf_floor.h
+ *	  How far a node has got with each tag.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_LEAF_FLOOR_H
+#define LEAF_LEAF_FLOOR_H
+
+extern int64 floor_read(const char *tag);
+extern void floor_raise(const char *tag, int64 floor);
+extern bool floor_delete(const char *tag);
+extern bool floors_can_be_stored(void);
+
+#endif							/* LEAF_LEAF_FLOOR_H */

@@ -1,0 +1,106 @@
+/*-------------------------------------------------------------------------
+ *
+ * merge.c
+ *	  Making logical replication merge into leaf's tables.
+ *
+ * A subscriber may have a row already: from a dump, from a migration or from its
+ * own draws.  It gets the publisher's values, except in the one column that must
+ * never fall, where it keeps the greater.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/tableam.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "executor/spi.h"
+#include "replication/logicalworker.h"
+#include "replication/origin.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "catalog/merge.h"
+#include "catalog/table.h"
+
+PG_FUNCTION_INFO_V1(leaf_keep_greater);
+
+/* Extensions such as pglogical have workers of their own, and set an origin. */
+bool
+applying_replicated_change(void)
+{
+	return IsLogicalWorker() || replorigin_session_origin != InvalidRepOriginId;
+}
+
+/* The column is a bigint or a timestamp. */
+static HeapTuple
+keep_greater(HeapTuple old, HeapTuple new, TupleDesc desc, int column)
+{
+	bool		old_is_null;
+	bool		new_is_null;
+	Datum		old_value = heap_getattr(old, column, desc, &old_is_null);
+	Datum		new_value = heap_getattr(new, column, desc, &new_is_null);
+
+	if (old_is_null || new_is_null || DatumGetInt64(new_value) >= DatumGetInt64(old_value))
+		return new;
+	return heap_modify_tuple_by_cols(new, desc, 1, &column, &old_value, &old_is_null);
+}
+
+/* Put a new row in place of the one that has its key; false if there is none. */
+bool
+merge_replicated_insert(const TriggerData *trigger, AttrNumber rising)
+{
+	Table		table;
+	bool		found;
+
+	table_begin(&table, RelationGetRelid(trigger->tg_relation), RowExclusiveLock, NULL);
+	PushActiveSnapshot(table.snapshot);
+	found = RelationFindReplTupleByIndex(table.relation, table.primary_key, LockTupleNoKeyExclusive,
+										 trigger->tg_trigslot, table.row);
+	PopActiveSnapshot();
+
+	if (found)
+	{
+		TupleTableSlot *draft = table_draft_row(&table, true);
+
+		ExecForceStoreHeapTuple(keep_greater(ExecCopySlotHeapTuple(table.row), trigger->tg_trigtuple,
+											 RelationGetDescr(table.relation), rising),
+								draft, false);
+		table_store_row(&table, draft, true);
+	}
+	table_end(&table, NoLock);
+	return found;
+}
+
+static AttrNumber
+rising_column(const TriggerData *trigger)
+{
+	TupleDesc	desc = RelationGetDescr(trigger->tg_relation);
+	const char *name = trigger->tg_trigger->tgargs[0];
+	int			column = SPI_fnumber(desc, name);
+	Oid			type = column > 0 ? SPI_gettypeid(desc, column) : InvalidOid;
+
+	if (type != INT8OID && type != TIMESTAMPTZOID)
+		report_altered(RelationGetRelationName(trigger->tg_relation),
+					   psprintf("column \"%s\" has been dropped, renamed or given another type", name));
+	return (AttrNumber) column;
+}
+
+/* Fires before each row's insert and update.  Its argument names the column. */
+Datum
+leaf_keep_greater(PG_FUNCTION_ARGS)
+{
+	const TriggerData *trigger = (const TriggerData *) fcinfo->context;
+
+	if (!CALLED_AS_TRIGGER(fcinfo) || !TRIGGER_FIRED_FOR_ROW(trigger->tg_event) || trigger->tg_trigger->tgnargs != 1)
+		elog(ERROR, "leaf_keep_greater must be called as a row trigger with one argument");
+
+	if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event))
+		return PointerGetDatum(!applying_replicated_change() ? trigger->tg_newtuple :
+							   keep_greater(trigger->tg_trigtuple, trigger->tg_newtuple,
+											RelationGetDescr(trigger->tg_relation), rising_column(trigger)));
+	if (applying_replicated_change() && merge_replicated_insert(trigger, rising_column(trigger)))
+		return PointerGetDatum(NULL);
+	return PointerGetDatum(trigger->tg_trigtuple);
+}

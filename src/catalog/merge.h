@@ -1,0 +1,16 @@
+/*-------------------------------------------------------------------------
+ *
+ * merge.h
+ *	  Making logical replication merge into leaf's tables.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_MERGE_H
+#define LEAF_MERGE_H
+
+#include "commands/trigger.h"
+
+extern bool applying_replicated_change(void);
+extern bool merge_replicated_insert(const TriggerData *trigger, AttrNumber rising);
+
+#endif							/* LEAF_MERGE_H */

@@ -1,0 +1,14 @@
+/*-------------------------------------------------------------------------
+ *
+ * discard_all.h
+ *	  Noticing DISCARD ALL, with which a pooler resets a connection.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_DISCARD_ALL_H
+#define LEAF_DISCARD_ALL_H
+
+extern void discard_all_define_setting(void);
+extern void on_discard_all(void (*callback) (void));
+
+#endif							/* LEAF_DISCARD_ALL_H */

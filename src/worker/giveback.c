@@ -1,0 +1,212 @@
+/*-------------------------------------------------------------------------
+ *
+ * giveback.c
+ *	  Returning unused IDs, at shutdown and when a tag is idle.
+ *
+ * This is the only code that lowers max_id unasked; see "Giving back" in
+ * README.md.  Whatever is in doubt or in the way, we leave the gap.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "catalog/leaf_floor.h"
+#include "catalog/marks.h"
+#include "runtime/clock.h"
+#include "segment/buffer_table.h"
+#include "worker/giveback.h"
+#include "worker/round.h"
+
+/* Limits to the time between two searches for idle tags */
+#define MIN_IDLE_CHECK_MS 50
+#define MAX_IDLE_CHECK_MS 60000
+
+static bool
+database_gives_back(void)
+{
+	return !settings_have_allocator() && settings_increment() == 1 && !database_has_served();
+}
+
+/* Has nobody drawn since the worker last saw the position move, long ago? */
+static bool
+is_idle(TagBuffer *buffer)
+{
+	return pg_atomic_read_u64(&buffer->next_pos) == buffer->seen.position &&
+		steady_clock_ms() - buffer->seen.at_ms >= leaf_idle_timeout;
+}
+
+/* Seal the buffer, if the row is the version that reserved its latest segment. */
+static int64
+seal_buffer(const char *tag, TransactionId row_version, int64 max_id)
+{
+	TagBuffer  *buffer = buffer_find(tag);
+	int64		start = max_id;
+
+	if (buffer == NULL)
+		return start;
+	if (TransactionIdIsValid(buffer->reserved_by) && buffer->reserved_by == row_version)
+		start = buffer_seal(buffer, max_id);
+	buffer_unlock(buffer);
+	return start;
+}
+
+static void
+write_give_back(Task *task)
+{
+	Table		table;
+	int64		max_id;
+	int64		start;
+
+	if (!database_gives_back() || !task_lock_row(task, &table, true))
+		return;
+
+	max_id = alloc_read_row(table.row).max_id;
+	start = seal_buffer(task->request->name, row_xmin(&table), max_id);
+	if (start < max_id)
+		alloc_set_max_id(&table, start);
+	table_end(&table, NoLock);
+}
+
+/* Until now the run has counted as buffered. */
+static void
+conclude_give_back(Task *task)
+{
+	TagBuffer  *buffer;
+
+	if ((buffer = buffer_find(task->request->name)) != NULL)
+	{
+		buffer->lowest_pending = NO_ID;
+		buffer_unlock(buffer);
+	}
+}
+
+/* See tag_lowest_unused(). */
+static void
+count_give_back(Task *task)
+{
+	pg_atomic_fetch_add_u64(&leaf_database->give_backs, 1);
+}
+
+/* If the commit is lost, so are the reservations after it, and the gap remains. */
+const RequestHandler give_back_handler = {
+	.write = write_give_back,
+	.publish = count_give_back,
+	.conclude = conclude_give_back,
+	.may_be_lost = true,
+};
+
+/* A node that cannot store a floor must keep the one in the buffer. */
+static void
+write_expiry(Task *task)
+{
+	bool		keeps_floors = floors_can_be_stored();
+	TagBuffer  *buffer = buffer_find(task->request->name);
+	bool		may_give_back;
+
+	if ((task->finished = buffer == NULL))
+		return;
+	task->finished = !is_idle(buffer) || (buffer->is_remote && buffer->floor > 0 && !keeps_floors);
+	may_give_back = TransactionIdIsValid(buffer->reserved_by);
+	buffer_unlock(buffer);
+
+	if (!task->finished && may_give_back)
+		write_give_back(task);
+}
+
+static void
+publish_expiry(Task *task)
+{
+	count_give_back(task);
+	buffer_table_remove(task->request->name);
+}
+
+const RequestHandler expire_handler = {
+	.write = write_expiry,
+	.publish = publish_expiry,
+	.conclude = conclude_give_back,
+	.may_be_lost = true,
+};
+
+static void
+add_tag(List **tags, const TagBuffer *buffer)
+{
+	*tags = lappend(*tags, pstrdup(shmem_address(buffer->name)));
+}
+
+static void
+collect_if_returnable(TagBuffer *buffer, void *tags)
+{
+	if (TransactionIdIsValid(buffer->reserved_by))
+		add_tag(tags, buffer);
+}
+
+void
+give_back_all(void)
+{
+	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "leaf round", ALLOCSET_DEFAULT_SIZES);
+	List	   *tags = NIL;
+
+	buffer_table_visit(collect_if_returnable, &tags);
+	for (int first = 0; first < list_length(tags); first += MAX_ROUND_SIZE)
+	{
+		MemoryContextSwitchTo(context);
+		round_serve_tags(REQUEST_GIVE_BACK, tags, first);
+		MemoryContextReset(context);
+	}
+}
+
+/* Draws leave no time stamp.  Only the worker writes "seen" under a shared lock. */
+static void
+collect_if_idle(TagBuffer *buffer, void *tags)
+{
+	uint64		position = pg_atomic_read_u64(&buffer->next_pos);
+
+	if (position != buffer->seen.position)
+		buffer->seen = (PositionMark) {position, steady_clock_ms()};
+	else if (is_idle(buffer))
+		add_tag(tags, buffer);
+}
+
+static bool
+idle_check_is_due(void)
+{
+	int64		interval_ms = Min(Max(leaf_idle_timeout / 4, MIN_IDLE_CHECK_MS), MAX_IDLE_CHECK_MS);
+
+	if (leaf_idle_timeout == 0 || pg_atomic_read_u64(&leaf_database->buffer_count) == 0 ||
+		steady_clock_ms() - leaf_database->idle_checked_at < interval_ms)
+		return false;
+	leaf_database->idle_checked_at = steady_clock_ms();
+	return true;
+}
+
+/* Do a round's worth of the work; false if there is none to do now. */
+bool
+expire_idle_tags(void)
+{
+	static MemoryContext list_context;
+	static List *tags;
+	static int	first;
+
+	if (list_context == NULL)
+		list_context = AllocSetContextCreate(TopMemoryContext, "leaf idle tags", ALLOCSET_DEFAULT_SIZES);
+
+	if (first >= list_length(tags))
+	{
+		MemoryContext caller_context = MemoryContextSwitchTo(list_context);
+
+		MemoryContextReset(list_context);
+		tags = NIL;
+		first = 0;
+		if (idle_check_is_due())
+			buffer_table_visit(collect_if_idle, &tags);
+		MemoryContextSwitchTo(caller_context);
+	}
+	if (tags == NIL)
+		return false;
+
+	round_serve_tags(REQUEST_EXPIRE, tags, first);
+	first += MAX_ROUND_SIZE;
+	return true;
+}

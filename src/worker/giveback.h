@@ -1,0 +1,14 @@
+/*-------------------------------------------------------------------------
+ *
+ * giveback.h
+ *	  Returning unused IDs, at shutdown and when a tag is idle.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_GIVEBACK_H
+#define LEAF_GIVEBACK_H
+
+extern void give_back_all(void);
+extern bool expire_idle_tags(void);
+
+#endif							/* LEAF_GIVEBACK_H */

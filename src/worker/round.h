@@ -1,0 +1,74 @@
+/*-------------------------------------------------------------------------
+ *
+ * round.h
+ *	  How the worker serves requests: several at a time, in steps.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_ROUND_H
+#define LEAF_ROUND_H
+
+#include "request/queue.h"
+#include "segment/buffer.h"
+
+/* Each is a subtransaction, and more would overflow the process's cache of them. */
+#define MAX_ROUND_SIZE 60
+
+/* A request while it is being served */
+typedef struct Task
+{
+	QueuedRequest queued;
+	const Request *request;		/* points into the above */
+	Reply		reply;
+	bool		finished;		/* skip the remaining steps, except conclude */
+
+	/* A reservation in flight */
+	RangeRequest ask;
+	TagBuffer  *buffer;
+	uint64		generation;		/* an edit since then makes it worthless */
+	TransactionId written_by;
+} Task;
+
+typedef void (*TaskStep) (Task *task);
+
+/*
+ * The steps of one kind of request, in their order; any may be NULL.  A step ends
+ * its task by raising an error, by setting "finished", or with an outcome other
+ * than OUTCOME_DONE.
+ */
+typedef struct RequestHandler
+{
+	TaskStep	check;			/* has an earlier request done the work? */
+
+	/* Either, for a request with an allocator */
+	TaskStep	call_allocator;
+	TaskStep	record;			/* in the round's transaction */
+
+	/* or, for one without */
+	TaskStep	write;			/* in the round's transaction */
+
+	TaskStep	publish;		/* after the commit */
+	TaskStep	conclude;		/* however the task has ended */
+
+	bool		shares_round;	/* with others of the same name */
+	bool		may_be_lost;	/* so the commit need not be waited for */
+} RequestHandler;
+
+#define LEAF_REQUEST(kind, handler, table, purpose) extern const RequestHandler handler;
+#include "request/kindlist.h"
+#undef LEAF_REQUEST
+
+extern bool round_serve_queue(void);
+extern bool round_serve_tags(RequestKind kind, const List *tags, int first);
+
+/* In refill.c */
+extern void call_allocator_together(Task **tasks, int count);
+extern bool task_lock_row(Task *task, Table *table, bool missing_ok);
+
+static inline bool
+task_is_running(const Task *task)
+{
+	return !task->finished && task->reply.outcome == OUTCOME_DONE;
+}
+
+#endif							/* LEAF_ROUND_H */
