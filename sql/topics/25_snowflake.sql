@@ -21,3 +21,9 @@ CREATE FUNCTION @extschema@.snowflake_reset_clock() RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C;
 REVOKE ALL ON FUNCTION @extschema@.snowflake_reset_clock() FROM PUBLIC;
 COMMENT ON FUNCTION @extschema@.snowflake_reset_clock() IS 'forget timestamps drawn while the clock was wrongly ahead; those IDs may repeat';
+
+--! 1.1.0
+CREATE SEQUENCE @extschema@.leaf_horizon_copy MINVALUE 0;
+SELECT setval('@extschema@.leaf_horizon_copy', last_value) FROM @extschema@.leaf_horizon WHERE is_called;
+GRANT SELECT ON SEQUENCE @extschema@.leaf_horizon_copy TO PUBLIC;
+COMMENT ON SEQUENCE @extschema@.leaf_horizon_copy IS 'copy of leaf_horizon that is not dumped, so that loading an old dump cannot lower it';

@@ -7,18 +7,18 @@
  * kept in a sequence, which outlives a rollback, goes to standbys and into
  * dumps, and can be written without the worker.
  *
+ * Loading an old dump sets that sequence back.  So there is a copy that is not
+ * dumped, and the greater of the two counts.  A catalog of 1.0.0 has no copy.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/xact.h"
 #include "access/xlog.h"
-#include "catalog/pg_authid.h"
-#include "catalog/pg_class.h"
-#include "miscadmin.h"
 #include "storage/lmgr.h"
-#include "utils/fmgrprotos.h"
 
+#include "catalog/sequence.h"
 #include "catalog/table.h"
 #include "runtime/clock.h"
 #include "snowflake/horizon.h"
@@ -29,70 +29,56 @@
 /* The subtransaction that created the extension, until the transaction ends */
 static SubTransactionId replaced_in;
 
-/* Call a sequence function whatever the drawing role's rights; 0 for null. */
-static int64
-call_sequence_function(PGFunction function, int64 value)
+typedef struct HorizonSequences
 {
-	LOCAL_FCINFO(fcinfo, 2);
-	bool		was_read_only = XactReadOnly;
-	Oid			user;
-	int			context;
-	Datum		result;
+	Oid			dumped;
+	Oid			copy;			/* may be InvalidOid */
+} HorizonSequences;
 
-	InitFunctionCallInfoData(*fcinfo, NULL, 2, InvalidOid, NULL, NULL);
-	fcinfo->args[0] = (NullableDatum) {.value = ObjectIdGetDatum(extension_relid("leaf_horizon", false))};
-	fcinfo->args[1] = (NullableDatum) {.value = Int64GetDatum(value)};
+/*
+ * The copy is locked at once.  DROP EXTENSION takes it first, as the younger,
+ * and we must not wait for that while holding anything that it needs.
+ */
+static HorizonSequences
+find_sequences(void)
+{
+	HorizonSequences sequences = {
+		.dumped = extension_relid("leaf_horizon", false),
+		.copy = extension_relid("leaf_horizon_copy", true),
+	};
 
-	/* An abort restores both.  With an allocator, read-only callers may draw. */
-	GetUserIdAndSecContext(&user, &context);
-	SetUserIdAndSecContext(BOOTSTRAP_SUPERUSERID, context | SECURITY_LOCAL_USERID_CHANGE);
-	XactReadOnly = RecoveryInProgress();
-	result = function(fcinfo);
-	XactReadOnly = was_read_only;
-	SetUserIdAndSecContext(user, context);
+	if (OidIsValid(sequences.copy))
+		LockRelationOid(sequences.copy, RowExclusiveLock);
+	return sequences;
+}
 
-	return fcinfo->isnull ? 0 : DatumGetInt64(result);
+static int64
+read_stored(HorizonSequences sequences)
+{
+	int64		dumped = sequence_read(sequences.dumped);
+	int64		copy = sequence_read(sequences.copy);
+
+	return Min(Max(dumped, copy), TICK_MAX_MS);
 }
 
 /* The stored horizon; 0 before the first draw. */
 int64
 horizon_read(void)
 {
-	int64		stored = call_sequence_function(pg_sequence_last_value, 0);
-
-	return Min(stored, TICK_MAX_MS);
+	return read_stored(find_sequences());
 }
 
 /* Make "ms" and the lead after it permitted, on disk and then in "horizon". */
 static void
-store(TimeBounds *horizon, int64 ms)
+store(HorizonSequences sequences, TimeBounds *horizon, int64 ms)
 {
-	call_sequence_function(setval_oid, ms + HORIZON_LEAD_MS);
+	sequence_write(sequences.dumped, ms + HORIZON_LEAD_MS);
+	if (OidIsValid(sequences.copy))
+		sequence_write(sequences.copy, ms + HORIZON_LEAD_MS);
 	XLogFlush(XactLastRecEnd);
 
 	horizon->until_ms = ms + HORIZON_LEAD_MS;
 	horizon->renew_ms = horizon->until_ms - RAISE_EARLY_MS;
-}
-
-static LOCKTAG
-horizon_lock_tag(void)
-{
-	LOCKTAG		tag;
-
-	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, extension_relid("leaf_horizon", false), 0);
-	return tag;
-}
-
-/*
- * setval() overwrites blindly, so reading, raising and publishing are done
- * under one lock.  The sequence's own lock comes first, lest we wait for DROP
- * EXTENSION while holding up a transaction that it waits for.
- */
-static bool
-lock_horizon(const LOCKTAG *tag, bool wait)
-{
-	LockRelationOid(tag->locktag_field3, RowExclusiveLock);
-	return LockAcquire(tag, ExclusiveLock, false, !wait) != LOCKACQUIRE_NOT_AVAIL;
 }
 
 /* Copy the shared horizon; false if the clock was reset since it was set. */
@@ -123,12 +109,15 @@ publish(const TimeBounds *horizon, uint64 resets)
  * resume there.  It does not enter the server's ticks until a draw has found
  * it near enough to the clock, or it would stop every other database.
  *
- * Otherwise the horizon moves to follow "ms": back only after a reset.
+ * Otherwise the horizon moves to follow "ms": back only after a reset.  Even
+ * then it stays a lead above the clock, since "ms" may be the start of a long
+ * period in which other layouts have drawn later times.
  */
 static void
-advance(TimeBounds *horizon, int64 ms)
+advance(HorizonSequences sequences, TimeBounds *horizon, int64 ms)
 {
-	int64		stored = horizon_read();
+	int64		stored = read_stored(sequences);
+	int64		now = wall_clock_ms();
 
 	if (stored > horizon->until_ms)
 	{
@@ -136,7 +125,7 @@ advance(TimeBounds *horizon, int64 ms)
 		horizon->renew_ms = horizon->until_ms = stored;
 	}
 	else if (ms >= horizon->from_ms)
-		store(horizon, ms);
+		store(sequences, horizon, ms + HORIZON_LEAD_MS < horizon->until_ms ? Max(ms, now) : ms);
 }
 
 /* Bounds that cover "ms", unless they begin later. */
@@ -146,23 +135,23 @@ horizon_bounds(int64 ms)
 	uint64		resets = pg_atomic_read_u64(&leaf_shared->clock.clock_resets);
 	TimeBounds	horizon;
 	bool		current = fetch(&horizon, resets);
-	LOCKTAG		tag;
+	HorizonSequences sequences;
 
 	if (current && ms < horizon.renew_ms)
 		return horizon;
 
-	tag = horizon_lock_tag();
-	if (!lock_horizon(&tag, !current || ms >= horizon.until_ms))
+	sequences = find_sequences();
+	if (!sequence_lock(sequences.dumped, !current || ms >= horizon.until_ms))
 	{
 		horizon.renew_ms = horizon.until_ms;
 		return horizon;
 	}
 	if (!fetch(&horizon, resets) || ms >= horizon.renew_ms)
 	{
-		advance(&horizon, ms);
+		advance(sequences, &horizon, ms);
 		publish(&horizon, resets);
 	}
-	LockRelease(&tag, ExclusiveLock, false);
+	sequence_unlock(sequences.dumped);
 	return horizon;
 }
 
@@ -170,23 +159,23 @@ horizon_bounds(int64 ms)
 void
 horizon_reset(void)
 {
-	LOCKTAG		tag = horizon_lock_tag();
+	HorizonSequences sequences = find_sequences();
 	uint64		resets = pg_atomic_read_u64(&leaf_shared->clock.clock_resets);
 	TimeBounds	horizon;
 	int64		stored;
 	int64		now;
 
-	lock_horizon(&tag, true);
+	sequence_lock(sequences.dumped, true);
 	fetch(&horizon, resets);
-	stored = horizon_read();
+	stored = read_stored(sequences);
 	now = wall_clock_ms();
 	if (Max(stored, horizon.until_ms) > now + HORIZON_LEAD_MS)
 	{
 		horizon = (TimeBounds) {.from_ms = now};
-		store(&horizon, now);
+		store(sequences, &horizon, now);
 		publish(&horizon, resets);
 	}
-	LockRelease(&tag, ExclusiveLock, false);
+	sequence_unlock(sequences.dumped);
 }
 
 /* Make the next draw consult the sequence, which is now another one. */
