@@ -18,3 +18,19 @@ COMMENT ON FUNCTION @extschema@.leaf_uuid_timestamp(uuid) IS 'time in a version 
 CREATE FUNCTION @extschema@.leaf_uuid_min(at timestamptz) RETURNS uuid
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION @extschema@.leaf_uuid_min(timestamptz) IS 'lowest version 7 UUID of a millisecond, for ranges and partition bounds';
+
+CREATE FUNCTION @extschema@.leaf_scramble(id bigint, key text, highest bigint DEFAULT 9223372036854775807) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_scramble(bigint, text, bigint) IS 'keyed permutation of the numbers from 0 to highest';
+
+CREATE FUNCTION @extschema@.leaf_unscramble(id bigint, key text, highest bigint DEFAULT 9223372036854775807) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_unscramble(bigint, text, bigint) IS 'inverse of leaf_scramble';
+
+CREATE FUNCTION @extschema@.leaf_to_base32(id bigint) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_to_base32(bigint) IS 'an ID as 13 characters of Crockford''s base 32';
+
+CREATE FUNCTION @extschema@.leaf_from_base32(code text) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_from_base32(text) IS 'the ID that a code in Crockford''s base 32 stands for';
