@@ -16,7 +16,7 @@ FROM (VALUES ('Discord', 937847820382261308, 'discord'::snowflake_layout),
              ('pgEdge', 136169504773263363, 'pgedge')) v (source, id, layout),
      snowflake_decode(id, layout) decoded;
 
--- Early pgEdge versions put the node below the counter.  The time is still
+-- pgEdge 1.0 and 1.1 put the node below the counter.  The time is still
 -- right; this ID, from pgEdge's manual, is of node 1.
 SELECT snowflake_timestamp(136169504773242881, 'pgedge');
 

@@ -92,7 +92,7 @@ FROM unnest(ARRAY[
 \pset format aligned
 
 -- Hints show the way.
-SELECT 'instagram'::snowflake_layout;
+SELECT 'flickr'::snowflake_layout;
 SELECT 'worker=5'::snowflake_layout;
 SELECT 'epoch=2024-01-01 00:00'::snowflake_layout;
 

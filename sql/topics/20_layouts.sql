@@ -84,3 +84,10 @@ CREATE FUNCTION @extschema@.snowflake_expires_at(
     layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS timestamptz
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION @extschema@.snowflake_expires_at(@extschema@.snowflake_layout) IS 'first instant that a layout cannot hold';
+
+--! 1.1.0
+CREATE FUNCTION @extschema@.snowflake_make_id(
+    at timestamptz, worker_id integer, sequence integer,
+    layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_make_id(timestamptz, integer, integer, @extschema@.snowflake_layout) IS 'snowflake ID with the given fields';

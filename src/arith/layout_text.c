@@ -5,7 +5,9 @@
  *
  *	layout	= name | field ...			separated by spaces or commas
  *	field	= "epoch" "=" epoch | width ["_bits"] "=" digits
+ *			| "tick" "=" digits ("ms" | "s") | "order" "=" order
  *	width	= "time" | "worker" | "sequence"
+ *	order	= "time/worker/sequence" | "time/sequence/worker"
  *	epoch	= Unix milliseconds | YYYY-MM-DD [["T"] HH:MM[:SS[.fff]]] zone
  *	zone	= "Z" | "UTC" | sign HH[:MM[:SS]] | sign HHMM
  *
@@ -46,6 +48,8 @@ typedef enum Field
 	FIELD_TIME,
 	FIELD_WORKER,
 	FIELD_SEQUENCE,
+	FIELD_TICK,
+	FIELD_ORDER,
 	NUM_FIELDS
 } Field;
 
@@ -57,7 +61,14 @@ static const struct
 	{"epoch", "epoch"},
 	{"time", "time_bits"},
 	{"worker", "worker_bits"},
-	{"sequence", "sequence_bits"}
+	{"sequence", "sequence_bits"},
+	{"tick", "tick"},
+	{"order", "order"}
+};
+
+static const char *const order_names[] = {
+	[LAYOUT_WORKER_FIRST] = "time/worker/sequence",
+	[LAYOUT_SEQUENCE_FIRST] = "time/sequence/worker"
 };
 
 /* A time in the proleptic Gregorian calendar */
@@ -189,17 +200,18 @@ take_digits(const char **p, int count, int *value)
 	return count == 0;
 }
 
-/* Read a value that consists of digits alone, if one comes next. */
+/* Read a value that consists of digits and this unit, if one comes next. */
 static bool
-take_number(const char **p, int64_t *value)
+take_number(const char **p, const char *unit, int64_t *value)
 {
 	const char *end = *p + strspn(*p, DIGITS);
 
-	if (end == *p || !ends_value(*end))
+	if (end == *p || !take(&end, unit) || !ends_value(*end))
 		return false;
-	for (*value = 0; *p < end; (*p)++)
+	for (*value = 0; is_digit(**p); (*p)++)
 		if (*value < HUGE_NUMBER)
 			*value = *value * 10 + (**p - '0');
+	*p = end;
 	return true;
 }
 
@@ -314,7 +326,7 @@ parse_iso_epoch(const char **p, int64_t *epoch_ms, LayoutError *error)
 static bool
 parse_epoch(const char **p, int64_t *epoch_ms, LayoutError *error)
 {
-	if (!take_number(p, epoch_ms))
+	if (!take_number(p, "", epoch_ms))
 		return parse_iso_epoch(p, epoch_ms, error);
 	if (*epoch_ms != 0 && *epoch_ms < MIN_PLAUSIBLE_MS)
 		return layout_refuse(error, EPOCH_HINT, "epoch is too small to be Unix milliseconds");
@@ -348,19 +360,61 @@ find_field(const char *key)
 	return field;
 }
 
+/* Add to a string as far as its buffer allows. */
+#define append(buffer, size, ...) snprintf((buffer) + strlen(buffer), (size) - strlen(buffer), __VA_ARGS__)
+
 static bool
 refuse_name(const char *name, LayoutError *error)
 {
 	layout_refuse(error, "The names are", "unknown name \"%s\"", name);
 
 	for (const NamedLayout *named = named_layouts; named->name; named++)
-	{
-		size_t		used = strlen(error->hint);
-
-		snprintf(error->hint + used, sizeof(error->hint) - used, " %s%s",
-				 named->name, named[1].name ? "," : ".");
-	}
+		append(error->hint, sizeof(error->hint), " %s%s", named->name, named[1].name ? "," : ".");
 	return false;
+}
+
+static bool
+parse_tick(const char **p, int64_t *tick_ms, LayoutError *error)
+{
+	if (take_number(p, "ms", tick_ms))
+		return true;
+	if (!take_number(p, "s", tick_ms))
+		return layout_refuse(error, "Write it like tick=10ms or tick=1s.",
+							 "tick must be a whole number followed by ms or s");
+	if (*tick_ms <= LAYOUT_MAX_TICK_MS)
+		*tick_ms *= 1000;
+	return true;
+}
+
+/* An unknown order is left for layout_from_spec() to refuse. */
+static int
+take_order(const char **p)
+{
+	char		word[WORD_SIZE];
+
+	take_word(p, word);
+	for (int order = LAYOUT_WORKER_FIRST; order <= LAYOUT_SEQUENCE_FIRST; order++)
+		if (strcmp(word, order_names[order]) == 0)
+			return order;
+	return -1;
+}
+
+static bool
+parse_value(const char **p, Field field, const char *key, int64_t *value, LayoutError *error)
+{
+	switch (field)
+	{
+		case FIELD_EPOCH:
+			return parse_epoch(p, value, error);
+		case FIELD_TICK:
+			return parse_tick(p, value, error);
+		case FIELD_ORDER:
+			*value = take_order(p);
+			return true;
+		default:
+			return take_number(p, "", value) ||
+				layout_refuse(error, NULL, "%s must be a number of bits", key);
+	}
 }
 
 static bool
@@ -370,7 +424,9 @@ parse_fields(const char *p, Layout *layout, LayoutError *error)
 	int64_t		values[NUM_FIELDS] = {
 		[FIELD_TIME] = layout_default.time_bits,
 		[FIELD_WORKER] = layout_default.worker_bits,
-		[FIELD_SEQUENCE] = layout_default.sequence_bits
+		[FIELD_SEQUENCE] = layout_default.sequence_bits,
+		[FIELD_TICK] = 1,
+		[FIELD_ORDER] = LAYOUT_WORKER_FIRST
 	};
 
 	for (skip_any(&p, SEPARATORS); *p; skip_any(&p, SEPARATORS))
@@ -391,21 +447,16 @@ parse_fields(const char *p, Layout *layout, LayoutError *error)
 		if (!take(&p, "="))
 			return layout_refuse(error, FIELDS_HINT, "%s must be followed by \"=\"", key);
 		skip_any(&p, SPACES);
-
-		if (field == FIELD_EPOCH)
-		{
-			if (!parse_epoch(&p, &values[field], error))
-				return false;
-		}
-		else if (!take_number(&p, &values[field]))
-			return layout_refuse(error, NULL, "%s must be a number of bits", key);
+		if (!parse_value(&p, field, key, &values[field], error))
+			return false;
 	}
 
 	if (!seen[FIELD_EPOCH])
 		return layout_refuse(error, FIELDS_HINT, "epoch is missing");
 
-	return layout_make(values[FIELD_EPOCH], values[FIELD_TIME], values[FIELD_WORKER],
-					   values[FIELD_SEQUENCE], layout, error);
+	return layout_from_spec(&(LayoutSpec) {values[FIELD_EPOCH], values[FIELD_TIME], values[FIELD_WORKER],
+					   values[FIELD_SEQUENCE], values[FIELD_TICK], values[FIELD_ORDER]},
+					   layout, error);
 }
 
 /* Read a layout from text, or say what is wrong with it. */
@@ -428,7 +479,10 @@ layout_parse(const char *text, Layout *layout, LayoutError *error)
 	return true;
 }
 
-/* Write a layout's name if it has one, or else all its fields. */
+/*
+ * Write a layout's name if it has one, or else its fields.  Release 1.0.0 knows
+ * neither tick nor order, so those are left out where they are the default.
+ */
 void
 layout_print(const Layout *layout, char text[LAYOUT_TEXT_SIZE])
 {
@@ -448,4 +502,11 @@ layout_print(const Layout *layout, char text[LAYOUT_TEXT_SIZE])
 			 "epoch=%04d-%02d-%02dT%02d:%02d:%02d.%03dZ time=%d worker=%d sequence=%d",
 			 t.year, t.month, t.day, t.hour, t.minute, t.second, t.ms,
 			 layout->time_bits, layout->worker_bits, layout->sequence_bits);
+
+	if (layout_tick_ms(layout) == 1000)
+		append(text, LAYOUT_TEXT_SIZE, " tick=1s");
+	else if (layout_tick_ms(layout) != 1)
+		append(text, LAYOUT_TEXT_SIZE, " tick=%dms", layout_tick_ms(layout));
+	if (layout->order != LAYOUT_WORKER_FIRST)
+		append(text, LAYOUT_TEXT_SIZE, " order=%s", order_names[layout->order]);
 }

@@ -7,14 +7,17 @@
  */
 #include "arith/tick.h"
 
+/* A tick that marks its period as full may have any millisecond of it. */
 static Tick
 effective_last(const TickRules *rules, Tick last)
 {
-	return tick_ms(last) < rules->from_ms ? tick_last_of(rules->from_ms - 1) : last;
+	if (tick_ms(last) < rules->from_ms)
+		last = tick_last_of(rules->from_ms - 1);
+	return last - tick_make(tick_ms(last) - tick_period_start(rules, tick_ms(last)), 0);
 }
 
 /*
- * Where a millisecond's sequence starts.
+ * Where a period's sequence starts.
  *
  * From zero, sparse IDs would all share their low bits and fall in one shard.
  * Counting on from the last would do no better for two columns that take
@@ -22,12 +25,13 @@ effective_last(const TickRules *rules, Tick last)
  * needs the room.
  */
 static int32_t
-first_sequence(int sequence_bits, Tick last, int64_t now_ms)
+first_sequence(const TickRules *rules, Tick last, int64_t start_ms)
 {
+	int			sequence_bits = rules->sequence_bits;
 	int32_t		capacity = 1 << sequence_bits;
-	uint64_t	hash = (uint64_t) now_ms;
+	uint64_t	hash = (uint64_t) start_ms;
 
-	if (sequence_bits <= 2 || (tick_ms(last) == now_ms - 1 && tick_sequence(last) >= capacity / 2))
+	if (sequence_bits <= 2 || (tick_ms(last) == start_ms - rules->period_ms && tick_sequence(last) >= capacity / 2))
 		return 0;
 
 	for (int round = 0; round < 3; round++)
@@ -35,7 +39,7 @@ first_sequence(int sequence_bits, Tick last, int64_t now_ms)
 	return (int32_t) (hash >> (64 - (sequence_bits - 2)));
 }
 
-/* How far the clock is behind the last ID; negative if it is ahead. */
+/* How far the clock is behind the last ID's time; negative if it is ahead. */
 int64_t
 tick_behind_ms(const TickRules *rules, Tick last, int64_t now_ms)
 {
@@ -46,18 +50,21 @@ tick_behind_ms(const TickRules *rules, Tick last, int64_t now_ms)
  * Decide what follows the last tick.  The clock must have been read after
  * that tick, or a newer one would look like a clock that went back.
  *
- * "waited" says that the same tick was found full at an earlier millisecond.
- * Only then does time move on without the clock, and so by no more than one
- * millisecond for each real one: the clock never falls further behind.
+ * "waited" says that the same tick was found full in an earlier period of the
+ * clock.  Only then does time move on without the clock, and so by no more than
+ * one period for each real one: the clock never falls further behind.  Within a
+ * long period the distance varies, and must not pass the limit by our doing.
  */
 TickResult
 tick_decide(const TickRules *rules, Tick last, int64_t now_ms, bool waited, Tick *next)
 {
 	int64_t		behind_ms = tick_behind_ms(rules, last, now_ms);
 
-	if (behind_ms < 0)
+	if (behind_ms <= -rules->period_ms)
 	{
-		*next = tick_make(now_ms, first_sequence(rules->sequence_bits, last, now_ms));
+		int64_t		start_ms = tick_period_start(rules, now_ms);
+
+		*next = tick_make(start_ms, first_sequence(rules, last, start_ms));
 		return TICK_ISSUE;
 	}
 	if (behind_ms > rules->max_behind_ms)
@@ -68,8 +75,8 @@ tick_decide(const TickRules *rules, Tick last, int64_t now_ms, bool waited, Tick
 	last = effective_last(rules, last);
 	if (tick_sequence(last) < (1 << rules->sequence_bits) - 1)
 		*next = last + 1;
-	else if (behind_ms > 0 && waited)
-		*next = tick_make(tick_ms(last) + 1, 0);
+	else if (behind_ms > 0 && waited && behind_ms + rules->period_ms <= rules->max_behind_ms)
+		*next = tick_make(tick_ms(last) + rules->period_ms, 0);
 	else
 		return TICK_FULL;
 	return TICK_ISSUE;

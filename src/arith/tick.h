@@ -6,6 +6,11 @@
  * Pure arithmetic.  A tick is the two in one word, so that a draw is a single
  * compare-and-swap.  Times are Unix milliseconds.
  *
+ * A layout's time advances in periods: what users set as its "tick".  An ID
+ * carries the first millisecond of its period, and that alone is compared with
+ * horizons and leases.  So a period that one of those divides belongs to whoever
+ * had its start, and they need not know how long periods are.
+ *
  *-------------------------------------------------------------------------
  */
 #ifndef LEAF_TICK_H
@@ -15,7 +20,7 @@
 #include <stdint.h>
 
 /*
- * No machine draws a million IDs in a millisecond, so a layout with a wider
+ * No machine draws a million IDs in a millisecond.  A layout with a wider
  * sequence leaves its upper bits zero.  The rest of the word lasts to 2527.
  */
 #define TICK_SEQUENCE_BITS 20
@@ -26,7 +31,9 @@ typedef uint64_t Tick;
 typedef struct TickRules
 {
 	int			sequence_bits;	/* at most TICK_SEQUENCE_BITS */
-	int64_t		from_ms;		/* every earlier millisecond counts as full */
+	int32_t		period_ms;
+	int32_t		phase_ms;		/* a period's start, modulo its length */
+	int64_t		from_ms;		/* periods that start earlier count as full */
 	int64_t		max_behind_ms;
 	bool		wait_if_behind;
 } TickRules;
@@ -34,7 +41,7 @@ typedef struct TickRules
 typedef enum TickResult
 {
 	TICK_ISSUE,
-	TICK_FULL,					/* wait for the clock's next millisecond */
+	TICK_FULL,					/* wait for the clock's next period */
 	TICK_BEHIND,				/* wait for the clock to catch up */
 	TICK_TOO_FAR_BEHIND,
 } TickResult;
@@ -48,7 +55,7 @@ tick_make(int64_t ms, int32_t sequence)
 	return (Tick) ms << TICK_SEQUENCE_BITS | (Tick) sequence;
 }
 
-/* The tick after which a millisecond is full, at any width. */
+/* The tick after which the period around "ms" is full, at any width. */
 static inline Tick
 tick_last_of(int64_t ms)
 {
@@ -67,11 +74,18 @@ tick_sequence(Tick tick)
 	return (int32_t) (tick & ((1 << TICK_SEQUENCE_BITS) - 1));
 }
 
-/* tick_decide(), with its commonest case inline: room in this millisecond. */
+/* The start of the period around "ms" */
+static inline int64_t
+tick_period_start(const TickRules *rules, int64_t ms)
+{
+	return ms - (ms + rules->period_ms - rules->phase_ms) % rules->period_ms;
+}
+
+/* tick_decide(), with its commonest case inline: room in this period. */
 static inline TickResult
 tick_next(const TickRules *rules, Tick last, int64_t now_ms, bool waited, Tick *next)
 {
-	if (tick_ms(last) != now_ms || now_ms < rules->from_ms ||
+	if ((uint64_t) (now_ms - tick_ms(last)) >= (uint64_t) rules->period_ms || tick_ms(last) < rules->from_ms ||
 		tick_sequence(last) >= (1 << rules->sequence_bits) - 1)
 		return tick_decide(rules, last, now_ms, waited, next);
 

@@ -23,6 +23,7 @@ StaticAssertDecl(LAYOUT_MAX_EPOCH_MS + (INT64_C(1) << LAYOUT_MAX_TIME_BITS) <
 
 PG_FUNCTION_INFO_V1(snowflake_decode);
 PG_FUNCTION_INFO_V1(snowflake_timestamp);
+PG_FUNCTION_INFO_V1(snowflake_make_id);
 PG_FUNCTION_INFO_V1(snowflake_min_id);
 PG_FUNCTION_INFO_V1(snowflake_expires_at);
 
@@ -78,6 +79,39 @@ snowflake_timestamp(PG_FUNCTION_ARGS)
 	IdFields	fields = unpack_id(PG_GETARG_INT64(0), PG_GETARG_LAYOUT(1));
 
 	PG_RETURN_TIMESTAMPTZ(timestamp_from_ms(fields.ms));
+}
+
+static int32
+check_field(const char *name, int32 value, int32 highest, const Layout *layout)
+{
+	if (value < 0 || value > highest)
+		ereport(ERROR,
+				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s %d is out of range for snowflake layout \"%s\"",
+					   name, value, layout_to_cstring(layout)),
+				errdetail("The field holds values from 0 to %d.", highest));
+	return value;
+}
+
+Datum
+snowflake_make_id(PG_FUNCTION_ARGS)
+{
+	int64		ms = ms_from_timestamp(PG_GETARG_TIMESTAMPTZ(0));
+	const Layout *layout = PG_GETARG_LAYOUT(3);
+	int32		worker = check_field("worker ID", PG_GETARG_INT32(1), layout_max_worker(layout), layout);
+	int32		sequence = check_field("sequence number", PG_GETARG_INT32(2), layout_max_sequence(layout), layout);
+
+	if (ms < layout->epoch_ms || ms >= layout_end_ms(layout))
+		ereport(ERROR,
+				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("time is out of range for snowflake layout \"%s\"", layout_to_cstring(layout)),
+				ms < layout->epoch_ms ?
+				errdetail("The layout holds times from %s on.",
+						  timestamptz_to_str(timestamp_from_ms(layout->epoch_ms))) :
+				errdetail("The layout holds times before %s.",
+						  timestamptz_to_str(timestamp_from_ms(layout_end_ms(layout)))));
+
+	PG_RETURN_INT64(layout_pack(layout, ms, worker, sequence));
 }
 
 /* The infinities convert to milliseconds beyond either end of any layout. */

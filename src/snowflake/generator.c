@@ -3,9 +3,10 @@
  * generator.c
  *	  snowflake_next_id() and snowflake_reset_clock().
  *
- * The whole server shares one tick for each sequence width.  Epoch and worker
- * ID are applied only when a tick becomes an ID, so databases cannot collide
- * with each other even if they have the same worker ID.
+ * The whole server shares one tick among layouts that have the same periods and
+ * sequence width.  Epoch and worker ID are applied only when a tick becomes an
+ * ID, so databases cannot collide with each other even if they have the same
+ * worker ID.
  *
  *-------------------------------------------------------------------------
  */
@@ -18,6 +19,7 @@
 
 #include "runtime/guc.h"
 #include "runtime/wait.h"
+#include "snowflake/coarse.h"
 #include "snowflake/generator.h"
 #include "snowflake/horizon.h"
 #include "snowflake/layout_type.h"
@@ -114,8 +116,11 @@ report_outside_layout(const Layout *layout, int64 ms)
 
 /* Sleep or fail, as a result other than TICK_ISSUE demands. */
 static pg_noinline void
-wait_or_fail(TickResult result, int64 behind_ms)
+wait_or_fail(TickResult result, const TickRules *rules, Tick last, int64 now)
 {
+	int64		behind_ms = tick_behind_ms(rules, last, now);
+	int64		whole_ms_left = tick_period_start(rules, now) + rules->period_ms - now - 1;
+
 	if (result == TICK_TOO_FAR_BEHIND)
 		ereport(ERROR,
 				errcode(ERRCODE_SYSTEM_ERROR),
@@ -125,6 +130,8 @@ wait_or_fail(TickResult result, int64 behind_ms)
 
 	if (result == TICK_BEHIND)
 		sleep_on_latch(Min(behind_ms, MAX_SLEEP_MS), LEAF_WAIT_CLOCK);
+	else if (whole_ms_left > 0)
+		sleep_on_latch(Min(whole_ms_left, MAX_SLEEP_MS), LEAF_WAIT_CLOCK);
 	else
 		sleep_until_next_millisecond();
 }
@@ -138,18 +145,22 @@ bounds_cover(const Layout *layout, int64 ms)
 /*
  * After renewing the bounds we go on with the time that it was renewed for.  A
  * fresh reading could be past it again, for ever if the disk is slow enough.
+ *
+ * This is compiled twice, so that a period of one millisecond costs nothing.
  */
-static inline Tick
-draw_tick(const Layout *layout)
+static pg_attribute_always_inline Tick
+draw_tick(const Layout *layout, int32 period_ms)
 {
 	TickRules	rules = {
 		.sequence_bits = Min(layout->sequence_bits, TICK_SEQUENCE_BITS),
+		.period_ms = period_ms,
+		.phase_ms = (int32) ((layout->epoch_ms % period_ms + period_ms) % period_ms),
 		.max_behind_ms = leaf_max_clock_rollback,
 		.wait_if_behind = leaf_on_clock_rollback == CLOCK_POLICY_WAIT,
 	};
-	pg_atomic_uint64 *shared_tick = &leaf_shared->clock.ticks[rules.sequence_bits];
+	pg_atomic_uint64 *shared_tick = period_ms == 1 ? &leaf_shared->clock.ticks[rules.sequence_bits] : coarse_tick(&rules);
 	Tick		waited_on = 0;
-	int64		waited_at = PG_INT64_MAX;
+	int64		waited_until = PG_INT64_MAX;
 
 	for (;;)
 	{
@@ -159,13 +170,13 @@ draw_tick(const Layout *layout)
 		Tick		next;
 
 		rules.from_ms = bounds.from_ms;
-		result = tick_next(&rules, last, now, last == waited_on && now > waited_at, &next);
+		result = tick_next(&rules, last, now, last == waited_on && now >= waited_until, &next);
 
 		if (unlikely(result != TICK_ISSUE))
 		{
 			waited_on = last;
-			waited_at = now;
-			wait_or_fail(result, tick_behind_ms(&rules, last, now));
+			waited_until = tick_period_start(&rules, now) + period_ms;
+			wait_or_fail(result, &rules, last, now);
 			if (bounds_are_revoked())
 				drop_bounds();
 		}
@@ -175,6 +186,12 @@ draw_tick(const Layout *layout)
 				 likely(pg_atomic_compare_exchange_u64(shared_tick, &last, next)))
 			return next;
 	}
+}
+
+static pg_noinline Tick
+draw_coarse_tick(const Layout *layout)
+{
+	return draw_tick(layout, layout_tick_ms(layout));
 }
 
 Datum
@@ -198,7 +215,7 @@ snowflake_next_id(PG_FUNCTION_ARGS)
 	if (unlikely(XactReadOnly) && !settings_have_allocator())
 		PreventCommandIfReadOnly("snowflake_next_id()");
 
-	tick = draw_tick(layout);
+	tick = likely(layout_tick_ms(layout) == 1) ? draw_tick(layout, 1) : draw_coarse_tick(layout);
 	snowflake_last_id = layout_pack(layout, tick_ms(tick), bounds.worker_id, tick_sequence(tick));
 	PG_RETURN_INT64(snowflake_last_id);
 }
@@ -231,6 +248,7 @@ snowflake_reset_clock(PG_FUNCTION_ARGS)
 
 	for (size_t i = 0; i < lengthof(leaf_shared->clock.ticks); i++)
 		reset_tick(&leaf_shared->clock.ticks[i]);
+	reset_tick(&leaf_shared->clock.uuid_tick);
 	pg_atomic_fetch_add_u64(&leaf_shared->clock.clock_resets, 1);
 	pg_atomic_fetch_add_u64(&leaf_shared->clock.bounds_version, 1);
 

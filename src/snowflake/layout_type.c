@@ -38,17 +38,6 @@ report_invalid_layout(const LayoutError *error, Node *context)
 			error->hint[0] ? errhint("%s", error->hint) : 0);
 }
 
-static Layout *
-new_layout(int64 epoch_ms, int time_bits, int worker_bits, int sequence_bits)
-{
-	Layout	   *layout = palloc(sizeof(Layout));
-	LayoutError error;
-
-	if (!layout_make(epoch_ms, time_bits, worker_bits, sequence_bits, layout, &error))
-		report_invalid_layout(&error, NULL);
-	return layout;
-}
-
 /* A layout's text form, palloc'd */
 char *
 layout_to_cstring(const Layout *layout)
@@ -78,18 +67,30 @@ snowflake_layout_out(PG_FUNCTION_ARGS)
 
 /*
  * The binary form is the epoch as an int64 of Unix milliseconds, then one
- * byte each for the widths of time, worker and sequence.
+ * byte each for the widths of time, worker and sequence.  That is all that
+ * release 1.0.0 knows.  Unless both are the default, there follow the tick as
+ * an int16 of milliseconds, and one byte for the order.
  */
 Datum
 snowflake_layout_recv(PG_FUNCTION_ARGS)
 {
 	StringInfo	buf = (StringInfo) PG_GETARG_POINTER(0);
-	int64		epoch_ms = pq_getmsgint64(buf);
-	int			time_bits = pq_getmsgbyte(buf);
-	int			worker_bits = pq_getmsgbyte(buf);
-	int			sequence_bits = pq_getmsgbyte(buf);
+	Layout	   *layout = palloc(sizeof(Layout));
+	LayoutSpec	spec = {.tick_ms = 1};
+	LayoutError error;
 
-	PG_RETURN_POINTER(new_layout(epoch_ms, time_bits, worker_bits, sequence_bits));
+	spec.epoch_ms = pq_getmsgint64(buf);
+	spec.time_bits = pq_getmsgbyte(buf);
+	spec.worker_bits = pq_getmsgbyte(buf);
+	spec.sequence_bits = pq_getmsgbyte(buf);
+	if (buf->len - buf->cursor >= 3)
+	{
+		spec.tick_ms = pq_getmsgint(buf, 2);
+		spec.order = pq_getmsgbyte(buf);
+	}
+	if (!layout_from_spec(&spec, layout, &error))
+		report_invalid_layout(&error, NULL);
+	PG_RETURN_POINTER(layout);
 }
 
 Datum
@@ -103,6 +104,11 @@ snowflake_layout_send(PG_FUNCTION_ARGS)
 	pq_sendbyte(&buf, layout->time_bits);
 	pq_sendbyte(&buf, layout->worker_bits);
 	pq_sendbyte(&buf, layout->sequence_bits);
+	if (layout_tick_ms(layout) != 1 || layout->order != LAYOUT_WORKER_FIRST)
+	{
+		pq_sendint16(&buf, layout_tick_ms(layout));
+		pq_sendbyte(&buf, layout->order);
+	}
 	PG_RETURN_BYTEA_P(pq_endtypsend(&buf));
 }
 
@@ -128,13 +134,15 @@ Datum
 make_snowflake_layout(PG_FUNCTION_ARGS)
 {
 	TimestampTz epoch = PG_GETARG_TIMESTAMPTZ(0);
-	Layout	   *layout = new_layout(ms_from_timestamp(epoch), PG_GETARG_INT32(1),
-									PG_GETARG_INT32(2), PG_GETARG_INT32(3));
+	Layout	   *layout = palloc(sizeof(Layout));
+	LayoutError error;
+
+	if (!layout_make(ms_from_timestamp(epoch), PG_GETARG_INT32(1), PG_GETARG_INT32(2), PG_GETARG_INT32(3),
+					 layout, &error))
+		report_invalid_layout(&error, NULL);
 
 	if (timestamp_from_ms(layout->epoch_ms) != epoch)
 	{
-		LayoutError error;
-
 		layout_refuse(&error, "Round it with date_trunc.", "epoch is not a whole millisecond");
 		report_invalid_layout(&error, NULL);
 	}

@@ -54,6 +54,9 @@ static struct
 /* One TAP test: try a property on so many cases, or until one fails. */
 #define PROPERTY(function, cases) check_property(#function, function, cases)
 
+/* The same on the cases of a fixed seed, which every run therefore tries. */
+#define FUZZ(function, cases, seed) check_seeded(#function, function, cases, seed)
+
 #define RANDOM_ELEMENT(array) \
 	((array)[random_between(0, sizeof(array) / sizeof((array)[0]) - 1)])
 
@@ -93,21 +96,13 @@ random_edgy(int64_t low, int64_t high)
 }
 
 static inline void
-check_property(const char *name, void (*property) (void), int cases)
+check_seeded(const char *name, void (*property) (void), int cases, uint64_t seed)
 {
-	if (check_run.properties++ == 0)
-	{
-		const char *seed = getenv("SEED");
+	/* Say it beforehand, since a crash would leave no later chance. */
+	printf("# SEED=%" PRIu64 "\n", seed);
+	fflush(stdout);
 
-		check_run.seed = seed && *seed ? strtoull(seed, NULL, 10) :
-			(uint64_t) time(NULL) * 100000 + getpid();
-
-		/* Say it now as well, since a crash would leave no later chance. */
-		printf("# SEED=%" PRIu64 "\n", check_run.seed);
-		fflush(stdout);
-	}
-
-	check_run.random_state = check_run.seed;
+	check_run.random_state = seed;
 	check_run.case_failed = false;
 	for (int i = 0; i < cases && !check_run.case_failed; i++)
 		property();
@@ -115,10 +110,20 @@ check_property(const char *name, void (*property) (void), int cases)
 	if (check_run.case_failed)
 	{
 		check_run.failures++;
-		fprintf(stderr, "# repeat with SEED=%" PRIu64 "\n", check_run.seed);
+		fprintf(stderr, "# repeat with SEED=%" PRIu64 "\n", seed);
 	}
-	printf("%s %d - %s\n", check_run.case_failed ? "not ok" : "ok",
-		   check_run.properties, name);
+	printf("%s %d - %s\n", check_run.case_failed ? "not ok" : "ok", ++check_run.properties, name);
+}
+
+static inline void
+check_property(const char *name, void (*property) (void), int cases)
+{
+	const char *seed = getenv("SEED");
+
+	if (check_run.seed == 0)
+		check_run.seed = seed && *seed ? strtoull(seed, NULL, 10) :
+			(uint64_t) time(NULL) * 100000 + getpid();
+	check_seeded(name, property, cases, check_run.seed);
 }
 
 /* Print the plan; the result is the program's exit status. */

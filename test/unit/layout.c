@@ -16,7 +16,7 @@ random_fields(const Layout *layout)
 {
 	IdFields	fields;
 
-	fields.ms = random_edgy(layout->epoch_ms, layout_end_ms(layout) - 1);
+	fields.ms = layout->epoch_ms + random_edgy(0, (INT64_C(1) << layout->time_bits) - 1) * layout_tick_ms(layout);
 	fields.worker = random_edgy(0, layout_max_worker(layout));
 	fields.sequence = random_edgy(0, layout_max_sequence(layout));
 	return fields;
@@ -42,13 +42,25 @@ fields_survive_packing(void)
 }
 
 static void
-ids_sort_by_time_then_worker_then_sequence(void)
+times_round_down_to_their_tick(void)
+{
+	Layout		layout = random_layout();
+	IdFields	start = random_fields(&layout);
+	IdFields	later = start;
+
+	later.ms += random_edgy(0, layout_tick_ms(&layout) - 1);
+	CHECK(later.ms < layout_end_ms(&layout) && pack(&layout, later) == pack(&layout, start),
+		  "%" PRId64 " ms, " LAYOUT_FORMAT, later.ms, LAYOUT_ARGS(layout));
+}
+
+static void
+ids_sort_by_their_fields_in_order(void)
 {
 	Layout		layout = random_layout();
 	IdFields	a = random_fields(&layout);
 	IdFields	b = random_fields(&layout);
-	bool		a_first = a.ms != b.ms ? a.ms < b.ms :
-	a.worker != b.worker ? a.worker < b.worker : a.sequence < b.sequence;
+	bool		by_worker = layout.order == LAYOUT_WORKER_FIRST ? a.worker != b.worker : a.sequence == b.sequence;
+	bool		a_first = a.ms != b.ms ? a.ms < b.ms : by_worker ? a.worker < b.worker : a.sequence < b.sequence;
 
 	CHECK((pack(&layout, a) < pack(&layout, b)) == a_first,
 		  "IDs %" PRId64 " and %" PRId64 ", " LAYOUT_FORMAT,
@@ -77,8 +89,7 @@ valid_layouts_are_made_with_no_stray_bytes(void)
 	LayoutError error;
 
 	memset(&made, 0xff, sizeof(made));
-	CHECK(layout_make(wanted.epoch_ms, wanted.time_bits, wanted.worker_bits,
-					  wanted.sequence_bits, &made, &error) &&
+	CHECK(layout_from_spec(&(LayoutSpec) {LAYOUT_ARGS(wanted)}, &made, &error) &&
 		  memcmp(&made, &wanted, sizeof(Layout)) == 0,
 		  LAYOUT_FORMAT, LAYOUT_ARGS(wanted));
 }
@@ -95,17 +106,19 @@ a_field_out_of_range_is_named(void)
 		{"epoch must", LAYOUT_MIN_EPOCH_MS, LAYOUT_MAX_EPOCH_MS},
 		{"time must", 1, 52},
 		{"worker must", 0, 31},
-		{"sequence must", 0, 31}
+		{"sequence must", 0, 31},
+		{"tick must", 1, 1000},
+		{"order must", 0, 1}
 	};
 	Layout		layout = random_layout();
 	int64_t		values[] = {LAYOUT_ARGS(layout)};
-	int			bad = random_between(0, 3);
+	int			bad = random_between(0, 5);
 	LayoutError error;
 
 	values[bad] = one_in(2) ? random_edgy(INT64_MIN, limits[bad].min - 1) :
 		random_edgy(limits[bad].max + 1, INT64_MAX);
 
-	CHECK(!layout_make(values[0], values[1], values[2], values[3], &layout, &error) &&
+	CHECK(!layout_from_spec(&(LayoutSpec) {values[0], values[1], values[2], values[3], values[4], values[5]}, &layout, &error) &&
 		  strstr(error.message, limits[bad].name),
 		  "%s not be %" PRId64, limits[bad].name, values[bad]);
 }
@@ -121,16 +134,32 @@ the_sign_bit_is_never_used(void)
 
 	CHECK(layout_make(0, time, worker, sequence, &layout, &error) == (time + worker + sequence < 64),
 		  "bits %d/%d/%d", time, worker, sequence);
+	CHECK(time + worker + sequence < 64 || (error.hint[0] != '\0') == (time + worker + sequence == 64),
+		  "bits %d/%d/%d", time, worker, sequence);
+}
+
+static void
+no_layout_outlasts_timestamps(void)
+{
+	int			time = random_between(1, 52);
+	int64_t		tick = random_edgy(1, 1000);
+	Layout		layout;
+	LayoutError error;
+
+	CHECK(layout_from_spec(&(LayoutSpec) {0, time, 0, 0, tick}, &layout, &error) == (tick << time <= INT64_C(1) << 52),
+		  "%d bits of %" PRId64 " ms", time, tick);
 }
 
 int
 main(void)
 {
 	PROPERTY(fields_survive_packing, CASES);
-	PROPERTY(ids_sort_by_time_then_worker_then_sequence, CASES);
+	PROPERTY(times_round_down_to_their_tick, CASES);
+	PROPERTY(ids_sort_by_their_fields_in_order, CASES);
 	PROPERTY(only_ids_within_the_bits_unpack, CASES);
 	PROPERTY(valid_layouts_are_made_with_no_stray_bytes, CASES);
 	PROPERTY(a_field_out_of_range_is_named, CASES);
 	PROPERTY(the_sign_bit_is_never_used, CASES);
+	PROPERTY(no_layout_outlasts_timestamps, CASES);
 	return done_testing();
 }

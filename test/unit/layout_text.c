@@ -79,28 +79,34 @@ append_iso_epoch(char *text, int64_t epoch_ms)
 static void
 spell_randomly(const Layout *layout, char *text)
 {
-	static const char *const keys[] = {"epoch", "time", "worker", "sequence"};
+	static const char *const keys[] = {"epoch", "time", "worker", "sequence", "tick", "order"};
 	static const char *const separators[] = {" ", ",", ", ", " , ", "\n\t"};
 	const int64_t values[] = {LAYOUT_ARGS(*layout)};
-	const int64_t defaults[] = {0, 41, 10, 12};
-	bool		done[4] = {false};
+	const int64_t defaults[] = {0, 41, 10, 12, 1, LAYOUT_WORKER_FIRST};
+	bool		done[6] = {false};
 
 	strcpy(text, random_padding());
-	for (int left = 4; left > 0; left--)
+	for (int left = 6; left > 0; left--)
 	{
 		int			field;
 
 		do
-			field = random_between(0, 3);
+			field = random_between(0, 5);
 		while (done[field]);
 		done[field] = true;
 		if (field > 0 && values[field] == defaults[field] && one_in(2))
 			continue;
 
-		append(text, "%s%s", keys[field], field > 0 && one_in(2) ? "_bits" : "");
+		append(text, "%s%s", keys[field], field >= 1 && field <= 3 && one_in(2) ? "_bits" : "");
 		append(text, "%s=", random_padding());
 		append(text, "%s", random_padding());
-		if (field > 0 || (values[field] >= INT64_C(100000000000) && one_in(4)))
+		if (field == 5)
+			append(text, "time/%s", values[field] == LAYOUT_WORKER_FIRST ? "worker/sequence" : "sequence/worker");
+		else if (field == 4 && values[field] == 1000 && one_in(2))
+			append(text, "1s");
+		else if (field == 4)
+			append(text, "%" PRId64 "ms", values[field]);
+		else if (field > 0 || (values[field] >= INT64_C(100000000000) && one_in(4)))
 			append(text, "%" PRId64, values[field]);
 		else
 			append_iso_epoch(text, values[field]);
@@ -118,7 +124,7 @@ mutate(char *text)
 {
 	static const char *const tokens[] = {
 		"", "", "=", ",", " ", "-", "+", ":", ".", "T", "Z", "0", "9", "%s",
-		"epoch=", "time", "default", "99999999999999999999999999999999999999999"
+		"tick=", "order=", "ms", "s", "/", "epoch=", "time", "default", "99999999999999999999999999999999999999999"
 	};
 	char		byte[] = {(char) random_between(1, 255), '\0'};
 	char		tail[TEXT_SIZE];
@@ -165,7 +171,7 @@ every_spelling_means_the_same(void)
 
 	/* Favor round epochs and default widths, which have more spellings. */
 	if (one_in(2))
-		layout = (Layout) {layout.epoch_ms / 60000 * 60000, 41, 10, 12, {0}};
+		layout = (Layout) {layout.epoch_ms / 60000 * 60000, 41, 10, 12};
 
 	spell_randomly(&layout, text);
 	CHECK(parses_as(text, &layout), "\"%s\", " LAYOUT_FORMAT, text, LAYOUT_ARGS(layout));
@@ -245,6 +251,8 @@ main(void)
 	PROPERTY(every_spelling_means_the_same, CASES);
 	PROPERTY(named_layouts_print_as_names, 1);
 	PROPERTY(only_real_dates_are_accepted, CASES);
-	PROPERTY(damaged_text_is_refused_or_valid, 4 * CASES);
+	PROPERTY(damaged_text_is_refused_or_valid, CASES);
+	for (int seed = 1; seed <= 4; seed++)
+		FUZZ(damaged_text_is_refused_or_valid, CASES, seed);
 	return done_testing();
 }

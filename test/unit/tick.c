@@ -39,6 +39,7 @@ fresh_case(int max_bits)
 	Case		c = {0};
 
 	c.rules.sequence_bits = random_edgy(0, max_bits);
+	c.rules.period_ms = 1;
 	c.rules.max_behind_ms = random_edgy(0, 20);
 	c.rules.wait_if_behind = one_in(2);
 	c.now_ms = random_edgy(1000000, TICK_MAX_MS - 1000000);
@@ -69,7 +70,7 @@ used_ms(const Case *c)
 static TickResult
 attempt(Case *c)
 {
-	bool		waited = c->full_since != 0 && c->now_ms > c->full_since;
+	bool		waited = c->full_since != 0 && tick_period_start(&c->rules, c->now_ms) > c->full_since;
 	Tick		next;
 	TickResult	result = tick_next(&c->rules, c->last, c->now_ms, waited, &next);
 
@@ -229,6 +230,86 @@ sparse_ticks_spread_over_shards(void)
 			  shard, shards, counts[shard], period_ms, CASE_ARGS(c));
 }
 
+/* The same with periods of any length and phase */
+static Case
+coarse_case(int max_bits)
+{
+	Case		c = fresh_case(max_bits);
+
+	c.rules.period_ms = random_edgy(2, 1000);
+	c.rules.phase_ms = random_edgy(0, c.rules.period_ms - 1);
+	c.rules.max_behind_ms = random_edgy(0, 5 * c.rules.period_ms);
+	c.now_ms = c.now_ms / 2 + 100000000;
+	c.last = tick_last_of(c.now_ms);
+	return c;
+}
+
+#define COARSE_FORMAT "period %d, phase %d, " CASE_FORMAT
+#define COARSE_ARGS(c) (c).rules.period_ms, (c).rules.phase_ms, CASE_ARGS(c)
+
+/* The horizon or lease of a restart may begin anywhere within a period. */
+static void
+coarse_ticks_rise_through_steps_and_restarts(void)
+{
+	Case		c = coarse_case(3);
+	int64_t		period = c.rules.period_ms;
+	Tick		highest = 0;
+
+	for (int step = 0; step < STEPS; step++)
+	{
+		if (one_in(4))
+			c.now_ms += one_in(30) ? random_between(-4 * period, 4 * period) : random_between(0, period / 2);
+		if (highest != 0 && one_in(100))
+		{
+			c.rules.from_ms = tick_ms(highest) + random_edgy(1, 1000);
+			c.last = tick_last_of(c.now_ms);
+		}
+		if (attempt(&c) != TICK_ISSUE)
+			continue;
+		CHECK(c.last > highest && tick_ms(c.last) >= c.rules.from_ms && tick_sequence(c.last) < capacity(&c) &&
+			  tick_ms(c.last) % period == c.rules.phase_ms, COARSE_FORMAT, COARSE_ARGS(c));
+		CHECK(tick_ms(c.last) > c.now_ms - period && tick_ms(c.last) <= c.now_ms + c.rules.max_behind_ms,
+			  COARSE_FORMAT, COARSE_ARGS(c));
+		highest = c.last;
+	}
+}
+
+static void
+full_load_fills_each_period_and_no_other(void)
+{
+	Case		c = coarse_case(8);
+
+	CHECK(drain(&c) == 0, "the first period was used, " COARSE_FORMAT, COARSE_ARGS(c));
+	for (int round = 0; round < 5; round++)
+	{
+		int64_t		start_ms = tick_period_start(&c.rules, c.now_ms) + c.rules.period_ms;
+
+		c.now_ms = start_ms - 1;
+		CHECK(attempt(&c) == TICK_FULL, COARSE_FORMAT, COARSE_ARGS(c));
+		c.now_ms = start_ms + random_edgy(0, c.rules.period_ms - 1);
+		CHECK(drain(&c) >= (round == 0 ? capacity(&c) * 3 / 4 : capacity(&c)) && tick_ms(c.last) == start_ms,
+			  COARSE_FORMAT, COARSE_ARGS(c));
+	}
+}
+
+/* A step that is within the limit must not grow into one that is not. */
+static void
+full_load_never_takes_a_period_past_the_limit(void)
+{
+	Case		c = coarse_case(2);
+
+	c.rules.wait_if_behind = false;
+	c.now_ms += c.rules.period_ms;
+	drain(&c);
+	c.now_ms = tick_ms(c.last) - random_edgy(0, c.rules.max_behind_ms);
+	for (int step = 0; step < 100; step++)
+	{
+		drain(&c);
+		CHECK(attempt(&c) == TICK_FULL, COARSE_FORMAT, COARSE_ARGS(c));
+		c.now_ms += random_between(1, c.rules.period_ms / 2);
+	}
+}
+
 int
 main(void)
 {
@@ -239,5 +320,8 @@ main(void)
 	PROPERTY(full_load_fills_each_millisecond_and_no_other, HISTORIES);
 	PROPERTY(full_load_keeps_pace_with_a_clock_set_back, HISTORIES);
 	PROPERTY(sparse_ticks_spread_over_shards, 100);
+	PROPERTY(coarse_ticks_rise_through_steps_and_restarts, HISTORIES);
+	PROPERTY(full_load_fills_each_period_and_no_other, HISTORIES);
+	PROPERTY(full_load_never_takes_a_period_past_the_limit, HISTORIES);
 	return done_testing();
 }
