@@ -128,7 +128,10 @@ index_table(Oid relid)
 	{
 		const Column *column = lfirst(cell);
 
-		/* A new domain may have changed since we read it, and before we watched. */
+		/*
+		 * A new domain may have changed since we read it, and before we
+		 * watched.
+		 */
 		if (column->type >= FirstNormalObjectId && get_typtype(column->type) == TYPTYPE_DOMAIN &&
 			watch_domain(column->type))
 			column = column_read(relid, column->attnum);
