@@ -1,0 +1,167 @@
+/*-------------------------------------------------------------------------
+ *
+ * follow_catalog.c
+ *	  Following triggers, as pg_trigger has them.
+ *
+ * A trigger that referred to its column, in UPDATE OF or in WHEN, would keep the
+ * column from being widened or dropped.  So its arguments only describe the
+ * column, by name and by tag, and either is enough to find it when the other
+ * has changed.  Unlike a column's number, both survive a dump.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/partition.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_trigger.h"
+#include "common/hashfn.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "catalog/table.h"
+#include "catalog/tag_acl.h"
+#include "column/follow_catalog.h"
+#include "runtime/compat.h"
+
+Oid
+follow_function_oid(void)
+{
+	Oid			sequence = extension_relid("leaf_lastval", true);
+
+	if (!OidIsValid(sequence))
+		return InvalidOid;
+	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("leaf_follow_row"),
+						   PointerGetDatum(buildoidvector(NULL, 0)),
+						   ObjectIdGetDatum(get_rel_namespace(sequence)));
+}
+
+static FollowTrigger *
+read_trigger(HeapTuple tuple, TupleDesc desc)
+{
+	Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(tuple);
+	FollowTrigger *trigger = palloc0(sizeof(FollowTrigger));
+	bool		isnull;
+	Datum		packed = heap_getattr(tuple, Anum_pg_trigger_tgargs, desc, &isnull);
+	const char *arguments = VARDATA_ANY(DatumGetByteaPP(packed));
+
+	trigger->oid = form->oid;
+	trigger->relid = form->tgrelid;
+	trigger->name = pstrdup(NameStr(form->tgname));
+	trigger->enabled = form->tgenabled;
+	trigger->is_clone = OidIsValid(form->tgparentid);
+	trigger->column_name = pstrdup(form->tgnargs > 0 ? arguments : "");
+	if (form->tgnargs > 1)
+		trigger->tag = pstrdup(arguments + strlen(arguments) + 1);
+
+	/* The row's address tells apart the versions that one transaction wrote. */
+	trigger->xmin = HeapTupleHeaderGetXmin(tuple->t_data);
+	trigger->stamp = hash_bytes_extended((const unsigned char *) &tuple->t_self, sizeof(ItemPointerData),
+										 HeapTupleHeaderGetRawXmin(tuple->t_data));
+	return trigger;
+}
+
+List *
+follow_triggers(Oid relid)
+{
+	Oid			function = follow_function_oid();
+	List	   *triggers = NIL;
+	Relation	catalog;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	if (!OidIsValid(function))
+		return NIL;
+
+	if (OidIsValid(relid))
+		ScanKeyInit(&key, Anum_pg_trigger_tgrelid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relid));
+	else
+		ScanKeyInit(&key, Anum_pg_trigger_tgfoid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(function));
+
+	catalog = table_open(TriggerRelationId, AccessShareLock);
+	scan = systable_beginscan(catalog, TriggerRelidNameIndexId, OidIsValid(relid), NULL, 1, &key);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		if (((Form_pg_trigger) GETSTRUCT(tuple))->tgfoid == function)
+			triggers = lappend(triggers, read_trigger(tuple, RelationGetDescr(catalog)));
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return triggers;
+}
+
+/* NULL if the table has no such column of its own making. */
+Column *
+column_named(Oid relid, const char *name)
+{
+	AttrNumber	attnum = get_attnum(relid, name);
+
+	return attnum > 0 ? column_read(relid, attnum) : NULL;
+}
+
+/* A null tag stands for snowflake IDs. */
+bool
+draws_from(const Column *column, const char *tag)
+{
+	if (tag == NULL)
+		return column->draw.generator == GENERATOR_SNOWFLAKE;
+	return column->draw.tag != NULL && strcmp(column->draw.tag, tag) == 0;
+}
+
+/* How well a column fits a trigger's arguments; 0 if not at all */
+static int
+resemblance(const Column *column, const FollowTrigger *trigger)
+{
+	if (column->draw.tag == NULL && !draws_from(column, NULL))
+		return 0;
+	return 2 * draws_from(column, trigger->tag) + (strcmp(column->name, trigger->column_name) == 0);
+}
+
+/*
+ * The column that a trigger follows, or NULL if that is gone or has left leaf.
+ * A partition need not have the default that its parent gives to routed rows, so
+ * the result's "draw" may be the parent's.
+ */
+Column *
+follow_trigger_column(const FollowTrigger *trigger)
+{
+	List	   *columns = columns_of_table(trigger->relid);
+	List	   *ancestors = trigger->is_clone ? get_partition_ancestors(trigger->relid) : NIL;
+	const Column *best = NULL;
+	int			best_score = 0;
+	Column	   *result;
+	ListCell   *cell;
+
+	foreach(cell, ancestors)
+		columns = list_concat(columns, columns_of_table(lfirst_oid(cell)));
+	foreach(cell, columns)
+	{
+		int			score = resemblance(lfirst(cell), trigger);
+
+		if (score > best_score)
+		{
+			best = lfirst(cell);
+			best_score = score;
+		}
+	}
+
+	if (best == NULL || (result = column_named(trigger->relid, best->name)) == NULL)
+		return NULL;
+	result->draw = best->draw;
+	return result;
+}
+
+/* Anyone can make a table with such a trigger, and a default on any tag. */
+bool
+follow_may_act(const Column *column)
+{
+	return column->draw.tag != NULL &&
+		(role_administers_tags(column->relowner) || tag_acl_granted_by_name(column->draw.tag, column->relowner));
+}

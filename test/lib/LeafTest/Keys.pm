@@ -1,0 +1,84 @@
+
+=pod
+
+=head1 NAME
+
+LeafTest::Keys - tables with a followed key
+
+=head1 FUNCTIONS
+
+A client is a node or a session.
+
+=over
+
+=cut
+
+package LeafTest::Keys;
+
+use strict;
+use warnings FATAL => 'all';
+
+use Exporter 'import';
+
+our @EXPORT = qw(followed_table insert triggers_of unseen);
+
+=item followed_table($client, $name, $type)
+
+Creates a table with the columns C<id> and C<note>, and a tag of the same name
+unless it exists, and follows C<id>.  The type is C<bigint> by default.
+
+=cut
+
+sub followed_table
+{
+	my ($client, $name, $type) = @_;
+
+	$client->sql(<<~"SQL");
+		INSERT INTO leaf_alloc (biz_tag) VALUES ('$name') ON CONFLICT DO NOTHING;
+		CREATE TABLE $name (id @{[ $type // 'bigint' ]} PRIMARY KEY DEFAULT leaf_next_key('$name'), note text);
+		SELECT leaf_follow('$name', 'id');
+		SQL
+	return;
+}
+
+=item insert($client, $table)
+
+Inserts a row of defaults, and returns its C<id>.
+
+=cut
+
+sub insert
+{
+	my ($client, $table) = @_;
+	return $client->sql("INSERT INTO $table DEFAULT VALUES RETURNING id");
+}
+
+=item unseen($table, $id)
+
+Statements that insert an ID while the table's triggers are disabled.
+
+=cut
+
+sub unseen
+{
+	my ($table, $id) = @_;
+	return "ALTER TABLE $table DISABLE TRIGGER ALL; INSERT INTO $table VALUES ($id); ALTER TABLE $table ENABLE TRIGGER ALL";
+}
+
+=item triggers_of($client, $table)
+
+The number of the table's following triggers.
+
+=cut
+
+sub triggers_of
+{
+	my ($client, $table) = @_;
+	return $client->sql("SELECT count(*) FROM pg_trigger WHERE tgrelid = '$table'::regclass AND tgfoid = 'leaf_follow_row'::regproc");
+}
+
+=back
+
+=cut
+
+1;
