@@ -71,26 +71,25 @@ store_floor(Table *table, const char *tag, int64 floor, bool has_row)
 	table_store_row(table, draft, has_row);
 }
 
-/*
- * For the worker.  A floor is a safety net and must not stop draws, so one that
- * is locked stays as it is until the next segment.
- */
-void
+/* For the worker.  False if the row is locked: a safety net must not stop draws. */
+bool
 floor_raise(const char *tag, int64 floor)
 {
 	Table		table;
 	Blocker		blocker;
 	RowLockResult result;
 
-	if (!floors_can_be_stored() || !floor_begin(&table, RowExclusiveLock, &blocker))
-		return;
+	if (!floor_begin(&table, RowExclusiveLock, &blocker))
+		return false;
 	(void) trigger_restore(table.relation, "leaf_merge", &blocker);
 
 	result = row_lock(&table, tag, &blocker);
-	if (result == ROW_LOCKED ? floor_at_hand(&table) < floor :
-		result == ROW_NOT_FOUND && !TransactionIdIsValid(row_writer_in_progress(&table, tag)))
+	if (result == ROW_NOT_FOUND && TransactionIdIsValid(row_writer_in_progress(&table, tag)))
+		result = ROW_BLOCKED;
+	if (result == ROW_NOT_FOUND || (result == ROW_LOCKED && floor_at_hand(&table) < floor))
 		store_floor(&table, tag, floor, result == ROW_LOCKED);
 	table_end(&table, NoLock);
+	return result != ROW_BLOCKED;
 }
 
 /* Say whether there was one. */

@@ -9,7 +9,7 @@
 #define LEAF_LEAF_FLOOR_H
 
 extern int64 floor_read(const char *tag);
-extern void floor_raise(const char *tag, int64 floor);
+extern bool floor_raise(const char *tag, int64 floor);
 extern bool floor_delete(const char *tag);
 extern bool floors_can_be_stored(void);
 

@@ -19,6 +19,12 @@
 #error "leaf needs PostgreSQL 15 or later"
 #endif
 
+#ifdef __APPLE__
+#define compat_mtime_ns(file) ((file).st_mtimespec.tv_nsec)
+#else
+#define compat_mtime_ns(file) ((file).st_mtim.tv_nsec)
+#endif
+
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
 

@@ -20,6 +20,7 @@
 #include "utils/syscache.h"
 
 #include "runtime/anchor.h"
+#include "runtime/compat.h"
 #include "runtime/shmem.h"
 
 LeafShared *leaf_shared;
@@ -50,7 +51,7 @@ read_incarnation(void)
 
 	if (stat(path, &file) != 0)
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not stat file \"%s\": %m", path));
-	return hash_combine64(file.st_ino, (uint64) file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec);
+	return hash_combine64(file.st_ino, (uint64) file.st_mtime * 1000000000 + compat_mtime_ns(file));
 }
 
 /* Needs a transaction. */

@@ -58,8 +58,9 @@ typedef struct LeafDatabase
 	/* remote/connection.c; used by the worker alone */
 	uint32		allocator_host; /* position in the host list to try first */
 
-	/* worker/giveback.c; used by the worker alone */
+	/* worker/giveback.c and worker/floors.c; used by the worker alone */
 	int64		idle_checked_at;/* steady time */
+	bool		has_unstored_floors;
 
 	/* segment/buffer_table.c */
 	pg_atomic_uint64 buffer_count;

@@ -283,7 +283,7 @@ buffer_create(const char *tag)
 	buffer->source_id = 0;
 	buffer->stripe = (Stripe) {.increment = 1};
 	buffer->cache = 1;
-	buffer->is_remote = false;
+	buffer->is_remote = buffer->floor_is_unstored = false;
 	buffer->floor = 0;
 	buffer->follow_stamp = 0;
 	buffer->growth = (Growth) {0};

@@ -56,6 +56,7 @@ typedef struct TagBuffer
 	int32		cache;
 	bool		prefetching;	/* a background request is under way */
 	bool		is_remote;		/* it was last filled by an allocator */
+	bool		floor_is_unstored;	/* leaf_floor was locked */
 	IdRange		current;
 	IdRange		next;
 	uint64		first_pos;		/* stands for the first ID of "current" */

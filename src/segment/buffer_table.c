@@ -223,6 +223,31 @@ buffer_table_visit(BufferVisitor visitor, void *arg)
 	dshash_seq_term(&scan);
 }
 
+typedef struct TagSearch
+{
+	bool		(*filter) (TagBuffer *buffer);
+	List	   *tags;
+} TagSearch;
+
+static void
+collect_tag(TagBuffer *buffer, void *arg)
+{
+	TagSearch  *search = arg;
+
+	if (search->filter(buffer))
+		search->tags = lappend(search->tags, pstrdup(shmem_address(buffer->name)));
+}
+
+/* The tags whose buffers the filter picks. */
+List *
+buffer_table_tags(bool (*filter) (TagBuffer *buffer))
+{
+	TagSearch	search = {filter, NIL};
+
+	buffer_table_visit(collect_tag, &search);
+	return search.tags;
+}
+
 /* Free the table of a dropped database, if it had one. */
 void
 buffer_table_destroy(dshash_table_handle handle)

@@ -31,6 +31,7 @@ extern void buffer_table_remove(const char *tag);
 extern void buffer_table_remove_all(void);
 extern void buffer_table_reset_local(bool forget);
 extern void buffer_table_visit(BufferVisitor visitor, void *arg);
+extern List *buffer_table_tags(bool (*filter) (TagBuffer *buffer));
 extern void buffer_table_destroy(dshash_table_handle handle);
 
 static inline void

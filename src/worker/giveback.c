@@ -107,7 +107,8 @@ write_expiry(Task *task)
 
 	if ((task->finished = buffer == NULL))
 		return;
-	task->finished = !is_idle(buffer) || (buffer->is_remote && buffer->floor > 0 && !keeps_floors);
+	task->finished = !is_idle(buffer) || buffer->floor_is_unstored ||
+		(buffer->is_remote && buffer->floor > 0 && !keeps_floors);
 	may_give_back = TransactionIdIsValid(buffer->reserved_by);
 	buffer_unlock(buffer);
 
@@ -129,44 +130,27 @@ const RequestHandler expire_handler = {
 	.may_be_lost = true,
 };
 
-static void
-add_tag(List **tags, const TagBuffer *buffer)
+static bool
+may_go_back(TagBuffer *buffer)
 {
-	*tags = lappend(*tags, pstrdup(shmem_address(buffer->name)));
-}
-
-static void
-collect_if_returnable(TagBuffer *buffer, void *tags)
-{
-	if (TransactionIdIsValid(buffer->reserved_by))
-		add_tag(tags, buffer);
+	return TransactionIdIsValid(buffer->reserved_by);
 }
 
 void
 give_back_all(void)
 {
-	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "leaf round", ALLOCSET_DEFAULT_SIZES);
-	List	   *tags = NIL;
-
-	buffer_table_visit(collect_if_returnable, &tags);
-	for (int first = 0; first < list_length(tags); first += MAX_ROUND_SIZE)
-	{
-		MemoryContextSwitchTo(context);
-		round_serve_tags(REQUEST_GIVE_BACK, tags, first);
-		MemoryContextReset(context);
-	}
+	round_serve_all(REQUEST_GIVE_BACK, buffer_table_tags(may_go_back));
 }
 
 /* Draws leave no time stamp.  Only the worker writes "seen" under a shared lock. */
-static void
-collect_if_idle(TagBuffer *buffer, void *tags)
+static bool
+observe_idle(TagBuffer *buffer)
 {
 	uint64		position = pg_atomic_read_u64(&buffer->next_pos);
 
 	if (position != buffer->seen.position)
 		buffer->seen = (PositionMark) {position, steady_clock_ms()};
-	else if (is_idle(buffer))
-		add_tag(tags, buffer);
+	return is_idle(buffer);
 }
 
 static bool
@@ -197,10 +181,8 @@ expire_idle_tags(void)
 		MemoryContext caller_context = MemoryContextSwitchTo(list_context);
 
 		MemoryContextReset(list_context);
-		tags = NIL;
+		tags = idle_check_is_due() ? buffer_table_tags(observe_idle) : NIL;
 		first = 0;
-		if (idle_check_is_due())
-			buffer_table_visit(collect_if_idle, &tags);
 		MemoryContextSwitchTo(caller_context);
 	}
 	if (tags == NIL)

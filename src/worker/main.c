@@ -32,6 +32,7 @@
 #include "runtime/wait.h"
 #include "worker/cleanup.h"
 #include "worker/failover.h"
+#include "worker/floors.h"
 #include "worker/giveback.h"
 #include "worker/lock_wait.h"
 #include "worker/round.h"
@@ -142,8 +143,10 @@ give_back_at_exit(int code, Datum arg)
 	lock_wait_end();
 	AbortOutOfAnyTransaction();
 	MemoryContextSwitchTo(TopMemoryContext);
-	if (!database_is_wanted())
-		give_back_all();
+	if (database_is_wanted())
+		return;
+	store_unstored_floors();
+	give_back_all();
 }
 
 /* Catch up with the catalogs, which also keeps us from holding up invalidations. */
@@ -158,6 +161,7 @@ clean_up(void)
 		return;
 	polled_at = now;
 
+	store_unstored_floors();
 	StartTransactionCommand();
 	MyProc->roleId = shmem_database_owner();
 	if (now - swept_at >= SWEEP_INTERVAL_MS)

@@ -10,7 +10,6 @@
 #include "access/xact.h"
 #include "access/xlog.h"
 
-#include "catalog/leaf_floor.h"
 #include "catalog/marks.h"
 #include "catalog/tag_acl.h"
 #include "remote/client.h"
@@ -18,7 +17,7 @@
 #include "segment/buffer_table.h"
 #include "segment/verify.h"
 #include "worker/failover.h"
-#include "worker/round.h"
+#include "worker/floors.h"
 
 /* Open leaf_alloc and lock the task's row.  On false it is closed again. */
 bool
@@ -154,12 +153,6 @@ call_allocator_together(Task **tasks, int count)
 		LWLockReleaseAll();
 	}
 	PG_END_TRY();
-}
-
-static void
-record_floor(Task *task)
-{
-	floor_raise(task->request->name, task->reply.reservation.range.end);
 }
 
 /* Lock the buffer and raise its floor, unless the tag has been edited. */

@@ -20,6 +20,7 @@
 #include "pgstat.h"
 #include "storage/ipc.h"
 #include "utils/guc.h"
+#include "utils/memutils.h"
 #include "utils/resowner.h"
 
 #include "remote/client.h"
@@ -351,4 +352,20 @@ round_serve_tags(RequestKind kind, const List *tags, int first)
 	for (int i = 0; i < round.count; i++)
 		succeeded &= round.tasks[i]->reply.outcome == OUTCOME_DONE;
 	return succeeded;
+}
+
+void
+round_serve_all(RequestKind kind, const List *tags)
+{
+	MemoryContext caller_context = CurrentMemoryContext;
+	MemoryContext context = AllocSetContextCreate(caller_context, "leaf chores", ALLOCSET_DEFAULT_SIZES);
+
+	for (int first = 0; first < list_length(tags); first += MAX_ROUND_SIZE)
+	{
+		MemoryContextSwitchTo(context);
+		round_serve_tags(kind, tags, first);
+		MemoryContextReset(context);
+	}
+	MemoryContextSwitchTo(caller_context);
+	MemoryContextDelete(context);
 }

@@ -60,6 +60,7 @@ typedef struct RequestHandler
 
 extern bool round_serve_queue(void);
 extern bool round_serve_tags(RequestKind kind, const List *tags, int first);
+extern void round_serve_all(RequestKind kind, const List *tags);
 
 /* In refill.c */
 extern void call_allocator_together(Task **tasks, int count);

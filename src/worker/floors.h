@@ -1,0 +1,16 @@
+/*-------------------------------------------------------------------------
+ *
+ * floors.h
+ *	  Writing a node's floors to leaf_floor.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_FLOORS_H
+#define LEAF_FLOORS_H
+
+#include "worker/round.h"
+
+extern void record_floor(Task *task);
+extern void store_unstored_floors(void);
+
+#endif							/* LEAF_FLOORS_H */
