@@ -13,11 +13,9 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/pg_type.h"
 #include "commands/trigger.h"
 #include "common/hashfn.h"
 #include "utils/inval.h"
-#include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "catalog/leaf_alloc.h"
@@ -78,8 +76,8 @@ forget_all(void)
 	cache_is_valid = false;
 }
 
-static void
-forget_rows(void)
+void
+acl_cache_forget_rows(void)
 {
 	rows_version++;
 	settings_version++;
@@ -156,7 +154,7 @@ tag_acl_notice_changes(void)
 	if (unlikely(edits_are_silent) && (statement != last_statement || GetCurrentCommandId(false) != last_command))
 	{
 		last_command = GetCurrentCommandId(false);
-		forget_rows();
+		acl_cache_forget_rows();
 	}
 	last_statement = statement;
 
@@ -186,19 +184,6 @@ acl_cache_end_search(const List *relids)
 	searching = false;
 }
 
-static bool
-trigger_announces_edits(Relation relation)
-{
-	const TriggerDesc *all = relation->trigdesc;
-
-	for (int i = 0; all != NULL && i < all->numtriggers; i++)
-	{
-		if (strcmp(all->triggers[i].tgname, GRANT_EDIT_TRIGGER) == 0)
-			return all->triggers[i].tgenabled == TRIGGER_FIRES_ALWAYS;
-	}
-	return false;
-}
-
 static List *
 read_rows(const char *tag)
 {
@@ -207,7 +192,7 @@ read_rows(const char *tag)
 
 	if (!grants_begin(&table, AccessShareLock, NULL))
 		return NIL;
-	edits_are_silent = !trigger_announces_edits(table.relation);
+	edits_are_silent = grants_trigger_state(&table) != TRIGGER_FIRES_ALWAYS;
 	rows = grants_read(&table, tag);
 	table_end(&table, AccessShareLock);
 	return rows;

@@ -30,6 +30,8 @@ typedef struct TagAcl
 /* The pointer is good until the next tag_acl_notice_changes(). */
 extern TagAcl *acl_cache_get(const char *tag);
 
+extern void acl_cache_forget_rows(void);
+
 /* Around a search of the catalogs, and the relations that its result rests on */
 extern void acl_cache_begin_search(void);
 extern void acl_cache_end_search(const List *relids);

@@ -11,6 +11,7 @@
 
 #include "access/xact.h"
 #include "catalog/pg_class.h"
+#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "storage/procarray.h"
@@ -19,7 +20,9 @@
 #include "utils/rel.h"
 
 #include "catalog/tag_acl.h"
+#include "catalog/tag_acl_cache.h"
 #include "catalog/tag_acl_rows.h"
+#include "catalog/triggers.h"
 #include "runtime/guc.h"
 
 /* The rows of one tag, on their way back to the table */
@@ -71,13 +74,32 @@ begin_edit(Edit *edit, const char *tag)
 	return true;
 }
 
-/* Make every connection read the table again, this one from now on. */
+/*
+ * Make every connection read the table again.  One message for each
+ * subtransaction tells the others of its commit, and us of its rollback.
+ */
 static void
 announce_change(const Table *table)
 {
+	static FullTransactionId announced;
+
+	acl_cache_forget_rows();
+	if (FullTransactionIdEquals(announced, GetCurrentFullTransactionId()))
+		return;
 	CacheInvalidateRelcache(table->relation);
 	GetCurrentCommandId(true);
 	CommandCounterIncrement();
+	announced = GetCurrentFullTransactionId();
+}
+
+/* While it is an ordinary trigger, every statement that draws reads the table. */
+static void
+try_to_restore_trigger(const Table *table)
+{
+	Blocker		blocker;
+
+	if (grants_trigger_state(table) == TRIGGER_FIRES_ON_ORIGIN)
+		trigger_restore(table->relation, GRANT_EDIT_TRIGGER, &blocker);
 }
 
 static GrantRow *
@@ -151,6 +173,7 @@ set_granted(const char *tag, Oid role, bool granted)
 
 	if (!begin_edit(&edit, tag))
 		return;
+	try_to_restore_trigger(&edit.table);
 	row = row_for(&edit, role);
 	row->granted = granted;
 

@@ -17,7 +17,9 @@
 #include "access/htup_details.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
+#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
@@ -26,8 +28,17 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "catalog/leaf_alloc.h"
 #include "catalog/tag_acl_rows.h"
-#include "catalog/tag_lookup.h"
+
+static const TableColumn leaf_grant_columns[] = {
+	{"biz_tag", VARCHAROID},
+	{"grantee", NAMEOID},
+	{"granted", BOOLOID},
+	{"parent", VARCHAROID},
+	{"role_id", OIDOID},
+	{NULL}
+};
 
 /* As table_begin(), and false too if the catalog has no such table. */
 bool
@@ -37,7 +48,26 @@ grants_begin(Table *table, LOCKMODE mode, Blocker *blocker)
 
 	if (!OidIsValid(relid) || !table_begin(table, relid, mode, blocker))
 		return false;
+	check_table_shape(table->relation, leaf_grant_columns);
+
+	/* Our scans would miss rows, and so open their tags. */
+	if (TupleDescAttr(RelationGetDescr(table->relation), Anum_leaf_grant_biz_tag - 1)->attcollation != C_COLLATION_OID)
+		report_altered("leaf_grant", "column \"biz_tag\" does not have collation \"C\"");
 	return true;
+}
+
+/* When the trigger that announces edits fires, as in pg_trigger.tgenabled */
+char
+grants_trigger_state(const Table *table)
+{
+	const TriggerDesc *all = table->relation->trigdesc;
+
+	for (int i = 0; all != NULL && i < all->numtriggers; i++)
+	{
+		if (strcmp(all->triggers[i].tgname, GRANT_EDIT_TRIGGER) == 0)
+			return all->triggers[i].tgenabled;
+	}
+	return TRIGGER_DISABLED;
 }
 
 /* Scan a tag's rows, or all rows for NULL. */
@@ -118,7 +148,7 @@ delete_found_row(Table *table, SysScanDesc scan)
 										  TUPLE_LOCK_FLAG_FIND_LAST_VERSION, &failure);
 
 	if (result == TM_Ok)
-		simple_table_tuple_delete(table->relation, &table->row->tts_tid, table->snapshot);
+		table_delete_row(table);
 }
 
 static void
@@ -172,7 +202,7 @@ grants_delete_of_tags(Table *table)
 	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "leaf grants", ALLOCSET_DEFAULT_SIZES);
 	Table		alloc;
 
-	table_begin(&alloc, extension_relid("leaf_alloc", false), AccessShareLock, NULL);
+	alloc_begin(&alloc, AccessShareLock, NULL);
 	while (systable_getnext(scan) != NULL)
 	{
 		MemoryContext caller_context = MemoryContextSwitchTo(scratch);

@@ -33,6 +33,7 @@ typedef struct GrantRow
 } GrantRow;
 
 extern bool grants_begin(Table *table, LOCKMODE mode, Blocker *blocker);
+extern char grants_trigger_state(const Table *table);
 
 /* Lists hold GrantRow pointers. */
 extern List *grants_read(const Table *table, const char *tag);

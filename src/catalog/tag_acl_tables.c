@@ -89,13 +89,8 @@ expression_names_tag(Node *node, void *search_arg)
 		return false;
 	if (IsA(node, FuncExpr) && list_member_oid(search->functions, ((FuncExpr *) node)->funcid))
 	{
-		/* Have the tag read as that of leaf_next_id() is. */
-		FuncExpr	call = *(FuncExpr *) node;
-		const char *tag;
+		const char *tag = literal_text(first_argument((FuncExpr *) node));
 
-		call.funcid = leaf_function_oid(FUNCTION_NEXT_ID);
-		call.args = list_make1(first_argument(&call));
-		tag = draw_from_expression((Node *) &call).tag;
 		if (tag != NULL && strcmp(tag, search->tag) == 0)
 			return true;
 	}
