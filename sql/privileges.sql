@@ -92,8 +92,8 @@ SELECT oid::regprocedure, proparallel FROM leaf_function
 WHERE proname IN ('leaf_next_id', 'leaf_last_id', 'leaf_reserve', 'snowflake_next_id')
 ORDER BY proname, pronargs;
 
--- Just one function has its definer's rights, and none obeys the caller's search path.
-SELECT proname FROM leaf_function WHERE prosecdef;
+-- Only the functions that grant have their definer's rights, and none obeys the caller's search path.
+SELECT proname FROM leaf_function WHERE prosecdef ORDER BY 1;
 SELECT proname FROM leaf_function
 WHERE probin IS NULL AND prosqlbody IS NULL
   AND NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false);
