@@ -1,0 +1,18 @@
+/*-------------------------------------------------------------------------
+ *
+ * counter.h
+ *	  Gapless numbers.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_COUNTER_H
+#define LEAF_COUNTER_H
+
+#include "column/scope_text.h"
+
+extern void counter_check_tag(const char *tag);
+
+/* The scope may be NULL for none.  This checks no privilege. */
+extern int64 counter_next(const char *tag, const ScopeText *scope);
+
+#endif							/* LEAF_COUNTER_H */

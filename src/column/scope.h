@@ -1,0 +1,16 @@
+/*-------------------------------------------------------------------------
+ *
+ * scope.h
+ *	  IDs that are counted for each scope of a tag.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_SCOPE_H
+#define LEAF_SCOPE_H
+
+#include "column/scope_text.h"
+
+/* Draw with the rights of the given role. */
+extern int64 scope_next_id(const text *parent, const ScopeText *scope, Oid role);
+
+#endif							/* LEAF_SCOPE_H */
