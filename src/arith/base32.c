@@ -32,7 +32,7 @@ digit_value(int c)
 		return 0;
 	if (c == 'I' || c == 'L')
 		return 1;
-	digit = memchr(digits, c, 32);
+	digit = c != '\0' ? strchr(digits, c) : NULL;
 	return digit ? (int) (digit - digits) : -1;
 }
 

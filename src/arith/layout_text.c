@@ -420,6 +420,7 @@ parse_value(const char **p, Field field, const char *key, int64_t *value, Layout
 static bool
 parse_fields(const char *p, Layout *layout, LayoutError *error)
 {
+	LayoutSpec	spec;
 	bool		seen[NUM_FIELDS] = {false};
 	int64_t		values[NUM_FIELDS] = {
 		[FIELD_TIME] = layout_default.time_bits,
@@ -454,9 +455,13 @@ parse_fields(const char *p, Layout *layout, LayoutError *error)
 	if (!seen[FIELD_EPOCH])
 		return layout_refuse(error, FIELDS_HINT, "epoch is missing");
 
-	return layout_from_spec(&(LayoutSpec) {values[FIELD_EPOCH], values[FIELD_TIME], values[FIELD_WORKER],
-					   values[FIELD_SEQUENCE], values[FIELD_TICK], values[FIELD_ORDER]},
-					   layout, error);
+	spec.epoch_ms = values[FIELD_EPOCH];
+	spec.time_bits = values[FIELD_TIME];
+	spec.worker_bits = values[FIELD_WORKER];
+	spec.sequence_bits = values[FIELD_SEQUENCE];
+	spec.tick_ms = values[FIELD_TICK];
+	spec.order = values[FIELD_ORDER];
+	return layout_from_spec(&spec, layout, error);
 }
 
 /* Read a layout from text, or say what is wrong with it. */

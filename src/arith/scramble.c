@@ -22,19 +22,21 @@
 Scrambler
 scrambler_make(const char *key, size_t length, int64_t highest)
 {
+	/* One key gives unrelated permutations for different ranges. */
+	SipKey		first = {0, highest};
+	SipKey		second = {1, highest};
+	Scrambler	scrambler;
 	int			bits = 0;
 
 	while (highest >> bits != 0)
 		bits++;
 
-	/* One key gives unrelated permutations for different ranges. */
-	return (Scrambler) {
-		.key.k0 = siphash((SipKey) {0, highest}, key, length),
-		.key.k1 = siphash((SipKey) {1, highest}, key, length),
-		.highest = highest,
-		.low_bits = bits / 2,
-		.high_count = (highest >> bits / 2) + 1,
-	};
+	scrambler.key.k0 = siphash(first, key, length);
+	scrambler.key.k1 = siphash(second, key, length);
+	scrambler.highest = highest;
+	scrambler.low_bits = bits / 2;
+	scrambler.high_count = (highest >> scrambler.low_bits) + 1;
+	return scrambler;
 }
 
 /* The message is five bytes: four of the part, and one of the round. */

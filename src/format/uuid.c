@@ -95,10 +95,12 @@ Datum
 leaf_uuid_timestamp(PG_FUNCTION_ARGS)
 {
 	uint64		words[2];
+	UuidHalves	halves;
 	int64_t		ms;
 
 	memcpy(words, PG_GETARG_UUID_P(0)->data, UUID_LEN);
-	if (!uuid7_time((UuidHalves) {pg_ntoh64(words[0]), pg_ntoh64(words[1])}, &ms))
+	halves = (UuidHalves) {pg_ntoh64(words[0]), pg_ntoh64(words[1])};
+	if (!uuid7_time(halves, &ms))
 		PG_RETURN_NULL();
 	PG_RETURN_TIMESTAMPTZ(timestamp_from_ms(ms));
 }

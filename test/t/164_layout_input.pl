@@ -69,7 +69,7 @@ $session->sql(<<~'SQL');
 my @binaries = map { pack 'H*', $session->sql("SELECT encode(snowflake_layout_send('$_'), 'hex')") } @LAYOUTS;
 
 srand 1;
-is( outcomes(
+is(outcomes(
 		'binary',
 		map { binary_copy(damage($binaries[ rand @binaries ], map { chr } 0 .. 255, (0 .. 3) x 40)) } 1 .. $CASES),
 	'08P01 22023 22P03 ok',

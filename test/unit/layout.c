@@ -85,11 +85,12 @@ static void
 valid_layouts_are_made_with_no_stray_bytes(void)
 {
 	Layout		wanted = random_layout();
+	LayoutSpec	spec = {LAYOUT_ARGS(wanted)};
 	Layout		made;
 	LayoutError error;
 
 	memset(&made, 0xff, sizeof(made));
-	CHECK(layout_from_spec(&(LayoutSpec) {LAYOUT_ARGS(wanted)}, &made, &error) &&
+	CHECK(layout_from_spec(&spec, &made, &error) &&
 		  memcmp(&made, &wanted, sizeof(Layout)) == 0,
 		  LAYOUT_FORMAT, LAYOUT_ARGS(wanted));
 }
@@ -112,13 +113,15 @@ a_field_out_of_range_is_named(void)
 	};
 	Layout		layout = random_layout();
 	int64_t		values[] = {LAYOUT_ARGS(layout)};
+	LayoutSpec	spec;
 	int			bad = random_between(0, 5);
 	LayoutError error;
 
 	values[bad] = one_in(2) ? random_edgy(INT64_MIN, limits[bad].min - 1) :
 		random_edgy(limits[bad].max + 1, INT64_MAX);
+	spec = (LayoutSpec) {values[0], values[1], values[2], values[3], values[4], values[5]};
 
-	CHECK(!layout_from_spec(&(LayoutSpec) {values[0], values[1], values[2], values[3], values[4], values[5]}, &layout, &error) &&
+	CHECK(!layout_from_spec(&spec, &layout, &error) &&
 		  strstr(error.message, limits[bad].name),
 		  "%s not be %" PRId64, limits[bad].name, values[bad]);
 }
@@ -143,10 +146,11 @@ no_layout_outlasts_timestamps(void)
 {
 	int			time = random_between(1, 52);
 	int64_t		tick = random_edgy(1, 1000);
+	LayoutSpec	spec = {0, time, 0, 0, tick};
 	Layout		layout;
 	LayoutError error;
 
-	CHECK(layout_from_spec(&(LayoutSpec) {0, time, 0, 0, tick}, &layout, &error) == (tick << time <= INT64_C(1) << 52),
+	CHECK(layout_from_spec(&spec, &layout, &error) == (tick << time <= INT64_C(1) << 52),
 		  "%d bits of %" PRId64 " ms", time, tick);
 }
 
