@@ -1,0 +1,112 @@
+/*-------------------------------------------------------------------------
+ *
+ * topology.c
+ *	  Checks for set-ups in which servers that share IDs can repeat them.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_class.h"
+#include "commands/dbcommands.h"
+#include "miscadmin.h"
+#include "replication/walsender.h"
+#include "replication/walsender_private.h"
+#include "storage/proc.h"
+#include "storage/procarray.h"
+
+#include "monitor/health.h"
+
+/*
+ * Does this WAL sender serve a server that could be promoted?  Backups and WAL
+ * archivers replay nothing, and logical senders are connected to a database.
+ */
+static bool
+serves_standby(WalSnd *sender, bool *is_synchronous)
+{
+	const PGPROC *process;
+	pid_t		pid;
+	bool		replays;
+
+	SpinLockAcquire(&sender->mutex);
+	pid = sender->pid;
+	replays = sender->apply != InvalidXLogRecPtr;
+	*is_synchronous = sender->sync_standby_priority > 0;
+	SpinLockRelease(&sender->mutex);
+
+	process = replays ? BackendPidGetProc(pid) : NULL;
+	return process != NULL && !OidIsValid(process->databaseId);
+}
+
+/* pg_stat_replication would hide all this from the database's owner. */
+static bool
+has_only_asynchronous_standbys(void)
+{
+	bool		found = false;
+
+	for (int i = 0; i < max_wal_senders; i++)
+	{
+		bool		is_synchronous;
+
+		if (!serves_standby(&WalSndCtl->walsnds[i], &is_synchronous))
+			continue;
+		if (is_synchronous)
+			return false;
+		found = true;
+	}
+	return found;
+}
+
+void
+check_standbys(const Health *health)
+{
+	Problem		problem = {
+		.check_name = "async_allocator",
+		.subject = get_database_name(MyDatabaseId),
+		.problem = "this database serves nodes, and none of its standbys is synchronous",
+		.hint = "A failover can repeat IDs beyond leaf.failover_skip. Set synchronous_standby_names, or Patroni's synchronous_mode_strict.",
+	};
+
+	if (health->has_served && !health->is_node && !RecoveryInProgress() && has_only_asynchronous_standbys())
+		health_report(health, &problem);
+}
+
+static bool
+is_unattached_key(const Column *column)
+{
+	const Column *parent;
+
+	if (!column_uses_sequence(column) || column->relpersistence == RELPERSISTENCE_TEMP ||
+		OidIsValid(getExtensionOfObject(RelationRelationId, column->relid)))
+		return false;
+	parent = column_in_parent(column);
+	return parent == NULL || !column_uses_sequence(parent);
+}
+
+void
+check_unattached_keys(const Health *health)
+{
+	Problem		problem = {
+		.check_name = "unattached_key",
+		.problem = "the column draws from a sequence, whose values other servers can repeat",
+		.hint = "Call leaf_attach() for it, or leaf_attach_all().",
+	};
+	ListCell   *cell;
+
+	/*
+	 * A standby inserts nothing, and may be the node of a primary that is
+	 * none.
+	 */
+	if (!(health->is_node || health->is_stripe) || RecoveryInProgress())
+		return;
+
+	foreach(cell, health->columns)
+	{
+		if (!is_unattached_key(lfirst(cell)))
+			continue;
+		problem.subject = qualified_column_name(lfirst(cell));
+		health_report(health, &problem);
+	}
+}
