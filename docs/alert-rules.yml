@@ -1,15 +1,15 @@
-# Prometheus rules for the metrics of exporter-queries.yml; see monitoring.md.
+# Prometheus rules for the metrics of sql-exporter.yml or exporter-queries.yml; see prometheus.md.
 
 groups:
   - name: leaf
     rules:
-      - alert: LeafRefillFailing
-        expr: leaf_tag_refill_failing == 1
+      # The series has a label "severity" already.
+      - alert: LeafUnhealthy
+        expr: leaf_health_problems > 0
         for: 1m
-        labels: {severity: critical}
         annotations:
-          summary: Tag {{ $labels.biz_tag }} in {{ $labels.datname }} gets no new segments
-          description: Draws fail once its buffers are empty. See last_error in leaf_segments.
+          summary: "{{ $labels.check_name }}: {{ $labels.subject }} in {{ $labels.datname }}"
+          description: SELECT * FROM leaf_health there, for the cause and what to do.
 
       # "for" outlasts the range, so that the stalls of a tag's first draws pass.
       - alert: LeafStalling
@@ -20,16 +20,6 @@ groups:
           summary: Draws from tag {{ $labels.biz_tag }} in {{ $labels.datname }} keep waiting
           description: Raise its step or max_step, or look for long transactions that edit leaf_alloc.
 
-      - alert: LeafColumnNearlyFull
-        expr: leaf_column_used_ratio > 0.8
-        for: 5m
-        labels: {severity: warning}
-        annotations:
-          summary: >-
-            {{ $labels.relation }}.{{ $labels.column_name }} in {{ $labels.datname }}
-            has used {{ $value | humanizePercentage }} of its IDs
-          description: Widen it, and the columns that reference it, to bigint.
-
       - alert: LeafClockBehind
         expr: leaf_snowflake_clock_behind_seconds > 1
         for: 1m
@@ -38,10 +28,13 @@ groups:
           summary: The clock is {{ $value | humanizeDuration }} behind the snowflake IDs of {{ $labels.datname }}
           description: Draws fail while this exceeds leaf.max_clock_rollback. Check the server's time.
 
+      # When a query fails, the SQL exporter goes on serving its last result.
       - alert: LeafMetricsMissing
-        expr: absent(leaf_snowflake_clock_behind_seconds)
+        expr: >-
+          absent(leaf_snowflake_clock_behind_seconds)
+          or max by (instance) (sql_exporter_last_scrape_failed{sql_job="leaf"}) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: No exporter reports leaf's metrics
+          summary: leaf's metrics are missing or stale
           description: The other alerts cannot fire. See the exporter's log.

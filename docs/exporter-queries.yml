@@ -1,9 +1,22 @@
-# Queries for prometheus-postgres-exporter's --extend.query-path; see monitoring.md.
+# Queries for postgres_exporter's deprecated --extend.query-path; see prometheus.md.
+
+leaf_health:
+  query: |
+    SELECT current_database() AS datname, check_name, severity, subject, count(*) AS problems
+    FROM leaf_health
+    GROUP BY check_name, severity, subject
+  metrics:
+    - datname: {usage: LABEL, description: Database}
+    - check_name: {usage: LABEL, description: Check}
+    - severity: {usage: LABEL, description: Severity}
+    - subject: {usage: LABEL, description: What the problem concerns}
+    - problems: {usage: GAUGE, description: Rows in leaf_health}
 
 leaf_tag:
   query: |
     SELECT current_database() AS datname, biz_tag,
            buffered AS buffered_ids,
+           extract(epoch FROM buffer_time)::float8 AS buffer_left_seconds,
            step AS segment_ids,
            refills AS refills_total,
            stalls AS stalls_total,
@@ -14,6 +27,7 @@ leaf_tag:
     - datname: {usage: LABEL, description: Database}
     - biz_tag: {usage: LABEL, description: Tag}
     - buffered_ids: {usage: GAUGE, description: IDs that can be drawn without a refill}
+    - buffer_left_seconds: {usage: GAUGE, description: How long they last at the recent pace; NaN if that is unknown}
     - segment_ids: {usage: GAUGE, description: Size of the latest segment}
     - refills_total: {usage: COUNTER, description: Segments buffered}
     - stalls_total: {usage: COUNTER, description: Draws that waited for a segment}

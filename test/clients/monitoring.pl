@@ -18,8 +18,10 @@ use Shop;
 use Test::More;
 
 my ($node, $keeper) = open_shop(clock => 1);
-my ($create_role, $defaults) = doc_examples('monitoring', 'Prometheus');
-my ($failing_tags, $clock_behind) = doc_examples('monitoring', 'Is it healthy?');
+my ($create_role) = doc_examples('prometheus', 'Prometheus');
+my ($defaults) = doc_examples('prometheus', 'With postgres_exporter');
+my ($health) = doc_examples('monitoring', 'Monitoring');
+my ($clock_behind) = doc_examples('monitoring', 'Is the clock right?');
 my ($stalls) = doc_examples('monitoring', 'Is it stalling?');
 my ($waiters) = doc_examples('monitoring', 'Who is waiting?');
 my ($columns, $days_left) = doc_examples('monitoring', 'When does it run out?');
@@ -79,7 +81,7 @@ sub yields
 {
 	my ($history, $expression, $labels, $name) = @_;
 	my $check = {
-		expr => "group without (datname, server, severity, alertstate) ($expression)",
+		expr => "group without (datname, server, alertstate) ($expression)",
 		eval_time => '30m',
 		exp_samples => [ map { { labels => $_, value => 1 } } @$labels ]
 	};
@@ -110,7 +112,7 @@ $keeper->sql(<<~"SQL");
 	INSERT INTO events DEFAULT VALUES;
 	$insert;
 	SQL
-is($monitor->sql($failing_tags . $clock_behind), '', 'a healthy server lists no trouble');
+is($monitor->sql($health . $clock_behind), '', 'a healthy server lists no trouble');
 yields(history_of($insert), $firing, [], 'and raises no alert');
 
 my $page = scrape();
@@ -118,7 +120,7 @@ like($page, qr/^leaf_tag_buffered_ids\{biz_tag="order",datname="shop",.*\} 998$/
 	"a metric has the view's value");
 is_deeply(
 	[ sort $page =~ /^# TYPE (\w+)/gm ],
-	[ sort(doc_section('monitoring', 'Prometheus') =~ /`(leaf_(?:tag|snowflake|column)_\w+)`/g) ],
+	[ sort(doc_section('prometheus', 'Metrics') =~ /`(leaf_(?:tag|snowflake|column)_\w+)`/g) ],
 	'the manual lists the metrics');
 ok(IPC::Run::run([qw(promtool check metrics)], \$page), "they follow Prometheus's conventions");
 
@@ -149,9 +151,10 @@ wait_until(
 	sub {
 		$drawer->attempt("SET leaf.refill_timeout = '100ms'; $drain")->{message} =~ /standby/;
 	});
-like($monitor->sql($failing_tags), qr/^order\|0\|.*standby/, 'a failing tag is listed with the cause');
+like($monitor->sql($health), qr/^refill_failing\|critical\|order\|.*standby/, 'a failing tag is listed with the cause');
 yields(history_of('SELECT'), $firing,
-	['{alertname="LeafRefillFailing", biz_tag="order"}'], 'LeafRefillFailing');
+	['{alertname="LeafUnhealthy", check_name="refill_failing", severity="critical", subject="order"}'],
+	'LeafUnhealthy for the tag');
 require_standby('');
 
 # Draws stall
@@ -161,7 +164,7 @@ $keeper->sql(<<~'SQL');
 	SELECT leaf_advance_tag('order', 0);
 	SQL
 yields(history_of($drain),
-	$firing, ['{alertname="LeafStalling", biz_tag="order"}'], 'LeafStalling');
+	$firing, ['{alertname="LeafStalling", severity="warning", biz_tag="order"}'], 'LeafStalling');
 like($monitor->sql($stalls), qr/^order\|\d+\|00:/, 'a stalling tag is listed first');
 
 # A column fills up
@@ -173,8 +176,8 @@ yields(history_of(q(SELECT leaf_advance_tag('票 "a"', 1000000))),
 $keeper->sql(q(SELECT leaf_advance_tag('票 "a"', 2000000000)));
 like($monitor->sql($columns), qr/\Atickets\w*\|id\|segment\|93\.13/, 'the fullest column is listed first');
 yields(history_of('SELECT'), $firing,
-	['{alertname="LeafColumnNearlyFull", relation="tickets", column_name="id"}'],
-	'LeafColumnNearlyFull, once for a partitioned table');
+	['{alertname="LeafUnhealthy", check_name="nearly_full", severity="critical", subject="public.tickets.id"}'],
+	'LeafUnhealthy for the column, once for a partitioned table');
 $keeper->sql('DROP TABLE tickets');
 
 # The clock is set back
@@ -182,13 +185,13 @@ $keeper->sql('DROP TABLE tickets');
 $keeper->sql('SELECT snowflake_next_id()');
 $node->set_clock(-86400);
 like($monitor->sql($clock_behind), qr/^23:5\d:/, 'a clock that is behind is listed');
-yields(history_of('SELECT'), $firing, ['{alertname="LeafClockBehind"}'], 'LeafClockBehind');
+yields(history_of('SELECT'), $firing, ['{alertname="LeafClockBehind", severity="critical"}'], 'LeafClockBehind');
 $node->set_clock(0);
 
 # The exporter loses its rights
 
 $node->sql('REVOKE pg_monitor FROM prometheus');
-yields(history_of('SELECT'), $firing, ['{alertname="LeafMetricsMissing"}'], 'LeafMetricsMissing');
+yields(history_of('SELECT'), $firing, ['{alertname="LeafMetricsMissing", severity="warning"}'], 'LeafMetricsMissing');
 
 $exporter->kill_kill;
 
