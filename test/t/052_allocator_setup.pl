@@ -12,6 +12,9 @@ my $server = start_member('node', address($allocator));
 my $admin = $allocator->session;
 my $draw = "SELECT $ORDER";
 
+# Unlike 'order', this tag never has buffers, so a draw must reach the allocator.
+my $unbuffered = "leaf_next_id('unbuffered')";
+
 # A new session of the node, for which leaf.allocator has these keywords.
 sub node_with
 {
@@ -22,7 +25,7 @@ sub node_with
 }
 
 fails_with($server->attempt($draw), '42704', qr/on the allocator, tag "order" does not exist/, 'a missing tag');
-$admin->sql("SELECT leaf_create_tag('order')");
+$admin->sql("SELECT leaf_create_tag('order'), leaf_create_tag('unbuffered')");
 is(take($server, $ORDER), 1, 'it is usable once created');
 fails_with($server->attempt("SELECT leaf_next_id('ordre')"),
 	'42704', qr/Perhaps you meant the tag "order"/, 'the hint comes from the allocator');
@@ -35,7 +38,7 @@ fails_with($allocator->attempt($_, user => 'node'), '42501', qr/permission denie
 times_out(node_with(user => 'stranger'), $draw, qr/role "stranger" does not exist/, 'an unknown login');
 $admin->sql("CREATE ROLE guarded LOGIN PASSWORD 'right'");
 times_out(node_with(user => 'guarded'), "SELECT $_", qr/permission denied.*leaf_grant_node/s, "no grant for $_")
-  for $ORDER, $SNOWFLAKE;
+  for $unbuffered, $SNOWFLAKE;
 $admin->sql("SELECT leaf_grant_node('guarded')");
 
 unlink $allocator->data_dir . '/pg_hba.conf';
@@ -90,7 +93,7 @@ fails_with($client->attempt(q{SELECT leaf_next_id(U&'\8BA2\5355')}),
 $admin->sql("ALTER ROLE node SET leaf.id_increment = 2");
 fails_with(node_with(application_name => 'striped')->attempt("SELECT $_"),
 	'0A000', qr/leaf\.id_increment .* cannot serve/, "a striped allocator refuses $_")
-  for $ORDER, $SNOWFLAKE;
+  for $unbuffered, $SNOWFLAKE;
 $admin->sql('ALTER ROLE node RESET ALL');
 
 # Chains
@@ -100,13 +103,13 @@ fails_with($chained->attempt("SELECT $_"), '0A000', qr/has an allocator cannot s
   for $ORDER, $SNOWFLAKE;
 
 configure($allocator, 'leaf.allocator' => address($server));
-fails_with(node_with(application_name => 'ring')->attempt($draw),
+fails_with(node_with(application_name => 'ring')->attempt("SELECT $unbuffered"),
 	'0A000', qr/has an allocator cannot serve/, 'so does a ring');
 
 configure($allocator, 'leaf.allocator' => address($allocator));
 $allocator->sql("SELECT leaf_advance_tag('order', 50000)");
 is(take($allocator, $ORDER), 50_000, 'a database that names itself administers and draws');
-is(take($server, $ORDER), 51_000, 'and serves nodes');
+is(take_block($server, 1), 51_000, 'and serves nodes');
 is_deeply([ map { worker_of(take($_, $SNOWFLAKE)) } $allocator, $server ],
 	[ 1, 2 ], 'it leases a worker ID like any node');
 is($allocator->sql("BEGIN; SELECT leaf_create_tag('new', 5) \\g /dev/null\nSELECT leaf_next_id('new'); COMMIT"),

@@ -1,4 +1,4 @@
-# The procedures of docs/many-servers.md for joining and leaving an allocator,
+# The procedures of docs/joining-and-leaving.md for joining and leaving an allocator,
 # and what stops a node that strays from them.
 
 use strict;

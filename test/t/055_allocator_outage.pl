@@ -67,15 +67,17 @@ is($client->sql("SELECT refills FROM leaf_segments WHERE biz_tag = 'late'"),
 	2, 'an outage costs no extra segment');
 
 # Neither a deadline that is far off nor the outage holds up the node itself.
+my $unbuffered = "leaf_next_id('unbuffered')";
+$allocator->sql("SELECT leaf_create_tag('unbuffered')");
 freeze($allocator);
 fails_with(
 	$client->attempt("SET leaf.refill_timeout = 0; SELECT leaf_serve_range('order', true, 1, 0, 0, 100)"),
 	'53000', qr/could not reach the allocator/,
 	"asked to serve, a database looks for its own allocator only as long as the asker waits");
-fails_with($client->attempt("SET statement_timeout = 200; SELECT $ORDER"),
+fails_with($client->attempt("SET statement_timeout = 200; SELECT $unbuffered"),
 	'57014', qr/statement timeout/, 'a wait for a frozen allocator can be canceled');
 my $awaiting = $node->sql('SHOW server_version_num') >= 170000 ? 'LeafAllocator' : 'Extension';
-my $waiter = $node->session->submit("SET leaf.refill_timeout = 0; SELECT $ORDER");
+my $waiter = $node->session->submit("SET leaf.refill_timeout = 0; SELECT $unbuffered");
 $node->wait_for(
 	"SELECT count(*) = 1 FROM pg_stat_activity WHERE backend_type = 'leaf worker' AND wait_event = '$awaiting'");
 ok($node->stop('fast', fail_ok => 1), 'the node shuts down while its worker waits');

@@ -108,12 +108,14 @@ thaw($standby);
 is(worker_of(record($SNOWFLAKE, $unleased->output)), 2, 'asked for again, it is the same lease');
 is($admin->sql('SELECT count(*) FROM leaf_worker'), 2, 'so a lost reply uses up no worker ID');
 
+$admin->sql("SELECT leaf_create_tag('unbuffered')");
+my $unbuffered = "leaf_next_id('unbuffered')";
 $standby->stop;
 $client->sql("SET leaf.allocator = '${\ address($allocator, connect_timeout => 1)}'");
-times_out($client, "SELECT $ORDER", qr/on the allocator, the synchronous standby has not confirmed.*synchronous_standby_names/s,
+times_out($client, "SELECT $unbuffered", qr/on the allocator, the synchronous standby has not confirmed.*synchronous_standby_names/s,
 	'a standby that is down is named as the cause');
 $standby->start;
-ok(take($client, $ORDER), 'the node recovers when it is back');
+ok(take($client, $unbuffered), 'the node recovers when it is back');
 
 nothing_repeated();
 done_testing();

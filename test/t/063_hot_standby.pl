@@ -64,8 +64,8 @@ $client->sql("SELECT leaf_advance_tag('order', 1000000)");
 cmp_ok(take($client, $ORDER, 500), '>', 1_000_000, 'it administers its tags');
 all_rising($_, 'a running statement draws right through the promotion') for finish_load(shift @loads);
 
-# An asynchronous standby that has missed its own grants
-my $laggard = $standby->start_standby('laggard');
+# An asynchronous standby that has missed its own grants, and does not skip
+my $laggard = $standby->start_standby('laggard', conf => 'leaf.failover_skip = 0');
 configure($laggard, primary_conninfo => '', 'leaf.allocator' => address([ $standby, $laggard ]));
 $laggard->wait_for('SELECT count(*) = 0 FROM pg_stat_wal_receiver');
 take($laggard, $ORDER, 5);

@@ -29,7 +29,7 @@ sub promoted_copy
 # Every tag is at 1, so the first ID after a skip is its distance plus one.
 $primary->sql(<<~"SQL");
 	$create SELECT tag, 100, 1000
-	FROM unnest('{drawn,block,held,undone,edited,locked,idle,narrow,referenced}'::text[]) tag;
+	FROM unnest('{drawn,block,held,undone,edited,restarted,locked,idle,narrow,referenced}'::text[]) tag;
 	$create VALUES ('large step', 5000, 1000);
 	CREATE TABLE narrow (wide bigint DEFAULT leaf_next_id('narrow'), id smallint DEFAULT leaf_next_id('narrow'));
 	CREATE TABLE referenced (id bigint PRIMARY KEY DEFAULT leaf_next_id('referenced'), parent smallint REFERENCES referenced);
@@ -55,9 +55,11 @@ is($client->sql("BEGIN; SELECT FROM leaf_alloc WHERE biz_tag = 'held' FOR UPDATE
 	3001, "a transaction that holds a tag's row skips before it draws");
 $client->sql("BEGIN; SELECT leaf_advance_tag('undone', 2); ROLLBACK");
 $client->sql("UPDATE leaf_alloc SET description = 'new' WHERE biz_tag = 'edited'");
+$client->sql("SELECT leaf_restart_tag('restarted', 7)");
 is(draw($client, 'drawn'), 3001, 'a tag skips the setting times max_step, though another is locked');
 is(draw($client, 'undone'), 3001, 'a rollback does not lose the skip');
 is(draw($client, 'edited'), 3001, 'nor does an edit');
+is(draw($client, 'restarted'), 7, 'a restart is taken at its word');
 is($client->sql("SELECT leaf_reserve('block', 10)"), '[3001,3011)', 'a block skips too');
 is(draw($client, 'large step'), 15_001, 'step counts if it is the greater');
 is(draw($client, 'narrow'), 328, 'the skip is at most 1% of the narrowest column');

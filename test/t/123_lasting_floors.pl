@@ -57,13 +57,11 @@ is($client->sql($draw), 1, 'it drops the buffered IDs too, which the allocator w
 # Writing a floor
 my $locker = $node->session;
 $locker->sql('BEGIN; LOCK leaf_floor IN EXCLUSIVE MODE');
-$client->submit("SELECT leaf_reserve('order', 100)");
-wait_until('the block has come, or waits for the lock',
-	sub { $client->is_done || $node->sql('SELECT 1 FROM pg_locks WHERE NOT granted') });
+my $reserve = "SELECT upper(leaf_reserve('order', 100))";
+is($client->sql($reserve), 201, 'a lock on leaf_floor holds up no reservation');
 $locker->sql('COMMIT');
-my ($end) = $client->output =~ /,(\d+)/;
-$node->wait_for("SELECT floor_id >= $end FROM leaf_floor WHERE biz_tag = 'order'");
-pass('a floor is written once a lock on leaf_floor is gone');
+$node->wait_for("SELECT floor_id > 101 FROM leaf_floor WHERE biz_tag = 'order'");
+is($node->sql($floors), "order|201\nother|11", 'whose floor is written afterwards');
 
 my $standby = $node->start_standby('standby');
 my $before = $node->sql($floors);
@@ -72,7 +70,7 @@ is($node->sql($floors), $before, "and leaves its primary's alone");
 $standby->stop;
 
 configure($node, synchronous_standby_names => 'standby');
-($end) = $node->sql("SELECT leaf_reserve('order', 100)") =~ /,(\d+)/;
+my $end = $node->sql($reserve);
 like($node->sql($floors), qr/^order\|$end$/m, 'a floor is written without waiting for a standby');
 
 done_testing();
