@@ -1,11 +1,12 @@
 # After a point-in-time recovery, or a failover to an asynchronous standby, no
-# stored ID comes again.  The steps in docs/guarantees.md extend that to the IDs
-# of the history that was lost.
+# stored ID comes again.  leaf.failover_skip and another worker ID extend that to
+# the IDs of the history that was lost.
 
 use strict;
 use warnings FATAL => 'all';
 
 use LeafTest;
+use LeafTest::Docs;
 use LeafTest::Shop;
 use Test::More;
 
@@ -24,19 +25,23 @@ my $segment = $primary->sql('SELECT pg_walfile_name(pg_switch_wal())');
 $primary->wait_for("SELECT last_archived_wal >= '$segment' FROM pg_stat_archiver");
 $primary->stop('immediate');
 
-my $recovered = LeafTest::Node->new('recovered');
-$recovered->init_from_backup($primary, 'standby', has_restoring => 1, standby => 0);
-$recovered->append_conf('postgresql.conf', <<~'CONF');
-	recovery_target_name = 'fork'
-	recovery_target_action = promote
-	CONF
-
-for my $node ($recovered, $standby)
+sub recovered
 {
+	my ($name) = @_;
+	my $node = LeafTest::Node->new($name);
+
+	$node->init_from_backup($primary, 'standby', has_restoring => 1, standby => 0);
+	$node->append_conf('postgresql.conf', "recovery_target_name = 'fork'\nrecovery_target_action = promote");
+	return $node;
+}
+
+sub start_fork
+{
+	my ($node, $conf) = @_;
 	my $name = $node->name;
 
 	# The clock is behind even the stored IDs.
-	$node->append_conf('postgresql.conf', "archive_mode = off\nleaf.max_clock_rollback = '1d'");
+	$node->append_conf('postgresql.conf', "archive_mode = off\nleaf.max_clock_rollback = '1d'\n$conf");
 	$node->set_clock(-3600);
 	$node->start;
 	$node->promote if $node == $standby;
@@ -44,18 +49,20 @@ for my $node ($recovered, $standby)
 
 	is($node->sql('SELECT count(*) FROM orders'), 250, "$name: the last orders are lost");
 	goes_on_after($node, $stored, "$name: IDs go on above the stored ones");
-	cmp_ok($node->sql("SELECT leaf_next_id('order')"), '<', $lost->[0], "$name: lost IDs come again");
+	return $node;
+}
 
-	$node->sql(<<~'SQL');
-		UPDATE leaf_alloc SET max_id = max_id + 10000000;
-		LOAD 'leaf';
-		ALTER SYSTEM SET leaf.worker_id = 2;
-		SELECT pg_reload_conf();
-		SQL
-	$node->wait_for("SELECT current_setting('leaf.worker_id') = '2'");
+my $unprepared = start_fork(recovered('unprepared'), '');
+cmp_ok($unprepared->sql("SELECT leaf_next_id('order')"), '<', $lost->[0], 'without the skip, lost IDs come again');
+$unprepared->stop;
 
-	cmp_ok($node->sql("SELECT leaf_next_id('order')"), '>', $lost->[0], "$name: not after skipping ahead");
-	is($node->sql(<<~"SQL"), '1|2', "$name: and snowflakes differ from lost ones in their worker ID");
+my ($settings) = doc_examples('high-availability', 'Point-in-time recovery');
+for my $node (recovered('recovered'), $standby)
+{
+	my $name = start_fork($node, $settings)->name;
+
+	cmp_ok($node->sql('SELECT max(id) FROM orders'), '>', $lost->[0], "$name: and above the lost ones, from the first");
+	is($node->sql(<<~"SQL"), '1|3', "$name: snowflakes differ from lost ones in their worker ID");
 		SELECT lost.worker_id, new.worker_id
 		FROM snowflake_decode($lost->[1]) lost, snowflake_decode(snowflake_next_id()) new
 		SQL

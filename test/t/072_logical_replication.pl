@@ -4,6 +4,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use LeafTest;
+use LeafTest::Docs;
 use LeafTest::Shop;
 use Test::More;
 
@@ -24,13 +25,21 @@ sub max_id
 
 open_shop($_) for $publisher, $subscriber;
 place_orders($publisher, 100);
-$publisher->sql('CREATE PUBLICATION shop FOR TABLE orders, leaf_alloc');
-$subscriber->sql(<<~"SQL");
-	TRUNCATE leaf_alloc;
-	CREATE SUBSCRIPTION shop CONNECTION '@{[ $publisher->connstr ]} dbname=postgres' PUBLICATION shop;
-	SQL
+
+my ($publish, $subscribe) = doc_examples('logical-replication', 'Logical replication');
+$subscribe =~ s/host=publisher dbname=shop/${\ $publisher->connstr} dbname=postgres/ or die 'no publisher';
+$publisher->sql($publish);
+$subscriber->sql($subscribe);
 $subscriber->wait_for("SELECT bool_and(srsubstate IN ('r', 's')) FROM pg_subscription_rel");
-cmp_ok(max_id($subscriber, 'order'), '>', 100, 'the first copy brings the tags');
+cmp_ok(max_id($subscriber, 'order'), '>', 100, 'the first copy raises a tag that the subscriber has');
+
+# Restored, the publication is whole or is reported.
+$publisher->sql('CREATE DATABASE restored STRATEGY file_copy');
+my $restored = $publisher->session(db => 'restored');
+$restored->sql($publisher->sql("\\! pg_dump --dbname=\"${\ $publisher->connstr('postgres')}\""));
+is($restored->sql('SELECT check_name FROM public.leaf_health'),
+	$restored->sql("SELECT count(*) FROM pg_publication_tables WHERE tablename = 'leaf_alloc'") ? '' : 'unpublished',
+	'leaf_health tells if a dump has lost leaf_alloc from the publication');
 
 # Blocks, unlike draws, leave no reservation to finish in the background.
 $publisher->sql("SELECT leaf_create_tag('spare'); SELECT leaf_reserve('spare', 500)");
