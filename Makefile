@@ -124,7 +124,7 @@ torture:
 
 bench:
 	@test/scripts/need bench
-	@$(SANDBOX) perl test/bench/run.pl
+	@$(if $(wildcard .git),test/scripts/with-release $(LAST_RELEASE_COMMIT),$(SANDBOX)) perl test/bench/run.pl
 
 format lint:
 	@test/scripts/$@ $(FILES)
