@@ -131,7 +131,10 @@ reset_cache(void)
 	has_allocator = settings_have_allocator();
 	MemoryContextReset(cache_context);
 
-	/* What changes from here on counts, and an error leaves us without "acls". */
+	/*
+	 * What changes from here on counts, and an error leaves us without
+	 * "acls".
+	 */
 	cache_is_valid = true;
 	watch(extension_relid("leaf_alloc", true));
 	grant_relid = extension_relid("leaf_grant", true);
