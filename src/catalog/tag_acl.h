@@ -73,6 +73,9 @@ extern void tag_acl_created(const char *tag, Oid grantee, const char *parent);
 extern bool tag_acl_lock(const char *tag, Blocker *blocker);
 extern bool tag_acl_is_held(const char *tag);
 
+/* Make the table's trigger ENABLE ALWAYS again, unless that takes a wait. */
+extern void tag_acl_restore_trigger(void);
+
 /* For the triggers of leaf_alloc */
 extern void tag_acl_renamed(const char *old_tag, const char *new_tag);
 extern void tag_acl_dropped(const char *tag);

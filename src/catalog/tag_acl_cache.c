@@ -131,10 +131,7 @@ reset_cache(void)
 	has_allocator = settings_have_allocator();
 	MemoryContextReset(cache_context);
 
-	/*
-	 * What changes from here on counts, and an error leaves us without
-	 * "acls".
-	 */
+	/* Changes count from here on.  After an error, "acls" stays null. */
 	cache_is_valid = true;
 	watch(extension_relid("leaf_alloc", true));
 	grant_relid = extension_relid("leaf_grant", true);

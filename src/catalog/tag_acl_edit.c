@@ -93,13 +93,17 @@ announce_change(const Table *table)
 }
 
 /* While it is an ordinary trigger, every statement that draws reads the table. */
-static void
-try_to_restore_trigger(const Table *table)
+void
+tag_acl_restore_trigger(void)
 {
+	Table		table;
 	Blocker		blocker;
 
-	if (grants_trigger_state(table) == TRIGGER_FIRES_ON_ORIGIN)
-		trigger_restore(table->relation, GRANT_EDIT_TRIGGER, &blocker);
+	if (!grants_begin(&table, RowExclusiveLock, &blocker))
+		return;
+	if (grants_trigger_state(&table) == TRIGGER_FIRES_ON_ORIGIN)
+		trigger_restore(table.relation, GRANT_EDIT_TRIGGER, &blocker);
+	table_end(&table, NoLock);
 }
 
 static GrantRow *
@@ -173,7 +177,6 @@ set_granted(const char *tag, Oid role, bool granted)
 
 	if (!begin_edit(&edit, tag))
 		return;
-	try_to_restore_trigger(&edit.table);
 	row = row_for(&edit, role);
 	row->granted = granted;
 

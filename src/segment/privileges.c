@@ -56,6 +56,8 @@ begin_change(FunctionCallInfo fcinfo, const char *function)
 		ereport(NOTICE,
 				errmsg("tag \"%s\" is not in leaf_alloc", tag),
 				errdetail("The change applies to counters of that name, and to the tag once it exists."));
+
+	tag_acl_restore_trigger();
 	return tag;
 }
 

@@ -80,6 +80,44 @@ $admin->sql("$grant, leaf_revoke_tag('order', 'public')");
 is($admin->sql("SELECT tgenabled FROM pg_trigger WHERE (tgrelid, tgname) = ('leaf_grant'::regclass, 'leaf_edit')"),
 	'A', 'the next grant restores the trigger');
 
+# Tools that empty every table, and a role that only inserts
+$admin->sql('CREATE ROLE maker; CREATE ROLE stranger; CREATE DATABASE rails');
+my ($rails, $inserter) = map { $primary->session(db => 'rails') } 1, 2;
+
+$rails->sql(<<~'SQL');
+	CREATE EXTENSION leaf;
+	CREATE TABLE posts (id bigint DEFAULT leaf_next_key('public.posts.id'));
+	ALTER TABLE posts OWNER TO maker;
+	GRANT INSERT ON posts TO app;
+	SQL
+for my $emptying ('SELECT', 'TRUNCATE leaf_alloc, leaf_grant', 'DELETE FROM leaf_grant; DELETE FROM leaf_alloc', 'TRUNCATE leaf_alloc')
+{
+	my $alter = "ALTER TABLE leaf_alloc %1\$s TRIGGER ALL; ALTER TABLE leaf_grant %1\$s TRIGGER ALL";
+
+	$rails->sql(join ';', sprintf($alter, 'DISABLE'), $emptying, sprintf($alter, 'ENABLE'));
+	allowed($inserter, app => 'INSERT INTO posts DEFAULT VALUES', "inserts go on after $emptying");
+	denied($inserter, stranger => "SELECT leaf_next_id('public.posts.id')", 'and the tag that appears is closed');
+}
+
+SKIP:
+{
+	skip 'pg_repack is not installed for this server', 1
+	  unless $admin->sql("SELECT 1 FROM pg_available_extensions WHERE name = 'pg_repack'");
+	my ($old, $output) = ($primary->session, '');
+
+	# pg_repack has copied the table when it waits for older transactions.
+	$admin->sql('CREATE EXTENSION pg_repack');
+	$old->sql('BEGIN; SELECT pg_current_xact_id()');
+	my $repack = IPC::Run::start([ 'pg_repack', '--host', $primary->host, '--port', $primary->port, '--table=leaf_grant', 'postgres' ],
+		'&>', \$output);
+	$repack->pump until $output =~ /Waiting for/;
+	$admin->sql($revoke);
+	$old->sql('COMMIT');
+	$repack->finish or die "pg_repack failed: $output\n";
+	denied($client, app => $draw, 'a revocation survives pg_repack');
+	$admin->sql($grant);
+}
+
 # A standby
 my $standby = $primary->start_standby('standby', conf => $FEEDBACK . "\n" . setting('leaf.allocator' => address($primary)));
 my $reader = $standby->session;
