@@ -241,7 +241,7 @@ create_scope(const char *tag, const char *parent)
 	if (!begin_edit(&edit, tag))
 		return;
 	row_for(&edit, ACL_ID_PUBLIC)->parent = parent;
-	end_edit(&edit, !IsBackgroundWorker || settings_have_allocator());
+	end_edit(&edit, MyBackendType != B_BG_WORKER || settings_have_allocator());
 }
 
 void
