@@ -198,18 +198,28 @@ draw_or_create(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 	return draw_for_call(fcinfo, function, create);
 }
 
+bool
+draw_again(SessionTag *session_tag, int64 *id)
+{
+	uint64		position;
+
+	if (!cursor_try_next(&session_tag->cursor, &position, id) &&
+		!source_next_id(session_tag->tag, &session_tag->cursor, position, true, id))
+		return false;
+	hand_out(session_tag, *id);
+	return true;
+}
+
 int64
 draw_transient(Datum tag, const char *function, TagCreator create, void *arg)
 {
 	const Source *source = source_for_drawing(function);
 	SessionTag *session_tag = session_tag_get_transient(tag);
-	uint64		position;
 	int64		id;
 
 	use_source(session_tag, source);
-	if (cursor_try_next(&session_tag->cursor, &position, &id) ||
-		source_next_id(session_tag->tag, &session_tag->cursor, position, true, &id))
-		return DatumGetInt64(hand_out(session_tag, id));
+	if (draw_again(session_tag, &id))
+		return id;
 
 	create(pstrdup(session_tag->tag), arg);
 	return DatumGetInt64(draw_slowly(session_tag_get_transient(tag), NO_POSITION, NULL));

@@ -10,6 +10,8 @@
 
 #include "fmgr.h"
 
+#include "segment/session.h"
+
 /* Make a tag that a draw found missing, or raise an error.  It is tried once. */
 typedef void (*TagCreator) (const char *tag, void *arg);
 
@@ -24,6 +26,9 @@ extern Datum draw_or_create(FunctionCallInfo fcinfo, const char *function, TagCr
  * recent.  The caller has checked the right to draw.
  */
 extern int64 draw_transient(Datum tag, const char *function, TagCreator create, void *arg);
+
+/* Repeat that under the same settings_version; false if the tag is gone. */
+extern bool draw_again(SessionTag *session_tag, int64 *id);
 
 /* What the layers above add to all draws but the transient ones */
 typedef struct DrawHooks

@@ -5,7 +5,7 @@
  *
  * An ordinary tag is remembered for as long as it exists, for leaf_last_id().
  * A backend can meet millions of scopes, so their tags are transient: only the
- * most recently used are kept.  No call site points to those.
+ * most recently used are kept.
  *
  *-------------------------------------------------------------------------
  */
@@ -183,6 +183,15 @@ session_tag_get(Datum tag)
 	return session_tag;
 }
 
+/* Half go at once, as every call site must then find its tags again. */
+static void
+evict_transient_tags(void)
+{
+	settings_version++;
+	while (transient_count > MAX_TRANSIENT_TAGS / 2)
+		remove_session_tag(dlist_tail_element(SessionTag, recent, &transient_tags));
+}
+
 SessionTag *
 session_tag_get_transient(Datum tag)
 {
@@ -191,7 +200,7 @@ session_tag_get_transient(Datum tag)
 	if (unlikely(session_tag == NULL))
 	{
 		if (transient_count == MAX_TRANSIENT_TAGS)
-			remove_session_tag(dlist_tail_element(SessionTag, recent, &transient_tags));
+			evict_transient_tags();
 		session_tag = add_session_tag(tag_from_datum(tag));
 		session_tag->is_transient = true;
 		dlist_push_head(&transient_tags, &session_tag->recent);

@@ -30,10 +30,8 @@ typedef struct SessionTag
 	char		tag[FLEXIBLE_ARRAY_MEMBER];
 } SessionTag;
 
-/* The pointer is good for as long as settings_version stays the same. */
+/* The pointers are good for as long as settings_version stays the same. */
 extern SessionTag *session_tag_get(Datum tag);
-
-/* This one is also lost to a later call of the same function. */
 extern SessionTag *session_tag_get_transient(Datum tag);
 
 extern bool session_tag_is_gone(const SessionTag *session_tag);
