@@ -11,6 +11,7 @@
 
 #include "fmgr.h"
 
+#include "column/follow.h"
 #include "runtime/anchor.h"
 #include "runtime/guc.h"
 
@@ -23,4 +24,5 @@ _PG_init(void)
 {
 	settings_define();
 	anchor_reserve();
+	follow_install_hook();
 }

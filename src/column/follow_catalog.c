@@ -15,7 +15,9 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/dependency.h"
 #include "catalog/partition.h"
+#include "catalog/pg_depend.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_trigger.h"
 #include "common/hashfn.h"
@@ -25,21 +27,42 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "catalog/table.h"
+#include "catalog/extension.h"
 #include "catalog/tag_acl.h"
 #include "column/follow_catalog.h"
 #include "runtime/compat.h"
 
+/* In an old catalog, a function of that name would be a user's. */
 Oid
 follow_function_oid(void)
 {
-	Oid			sequence = extension_relid("leaf_lastval", true);
+	Oid			alloc = extension_relid("leaf_alloc", true);
+	Oid			function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("leaf_follow_row"),
+										   PointerGetDatum(buildoidvector(NULL, 0)),
+										   ObjectIdGetDatum(get_rel_namespace(alloc)));
 
-	if (!OidIsValid(sequence))
+	if (!OidIsValid(function) ||
+		getExtensionOfObject(ProcedureRelationId, function) != getExtensionOfObject(RelationRelationId, alloc))
 		return InvalidOid;
-	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("leaf_follow_row"),
-						   PointerGetDatum(buildoidvector(NULL, 0)),
-						   ObjectIdGetDatum(get_rel_namespace(sequence)));
+	return function;
+}
+
+/* This spares a scan of pg_trigger to databases that follow nothing. */
+static bool
+is_in_use(Oid function)
+{
+	Relation	catalog = table_open(DependRelationId, AccessShareLock);
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	bool		found;
+
+	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(ProcedureRelationId));
+	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(function));
+	scan = systable_beginscan(catalog, DependReferenceIndexId, true, NULL, lengthof(keys), keys);
+	found = HeapTupleIsValid(systable_getnext(scan));
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return found;
 }
 
 static FollowTrigger *
@@ -77,7 +100,7 @@ follow_triggers(Oid relid)
 	SysScanDesc scan;
 	HeapTuple	tuple;
 
-	if (!OidIsValid(function))
+	if (!OidIsValid(function) || (!OidIsValid(relid) && !is_in_use(function)))
 		return NIL;
 
 	if (OidIsValid(relid))

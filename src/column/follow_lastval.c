@@ -19,7 +19,7 @@
 #include "miscadmin.h"
 #include "utils/fmgrprotos.h"
 
-#include "catalog/table.h"
+#include "catalog/extension.h"
 #include "column/follow_lastval.h"
 #include "runtime/guc.h"
 

@@ -71,6 +71,16 @@ subtest 'one write, and no lock' => sub {
 		SQL
 	is(insert($other, 'parent'), 31, 'so does an inheritance child');
 
+	$one->sql(<<~"SQL");
+		CREATE EXTENSION postgres_fdw;
+		CREATE TABLE far (id bigint, n int);
+		CREATE SERVER self FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '@{[ $node->host ]}', port '@{[ $node->port ]}', dbname 'postgres');
+		CREATE USER MAPPING FOR CURRENT_USER SERVER self;
+		CREATE FOREIGN TABLE parts_2 PARTITION OF parts FOR VALUES IN (2) SERVER self OPTIONS (table_name 'far');
+		COPY parts FROM PROGRAM 'echo 30000000,2' CSV;
+		SQL
+	is(insert($other, 'parts'), 30000001, 'and a foreign partition');
+
 	$one->sql('BEGIN');
 	followed_table($one, 'fresh');
 	is(insert($one, 'fresh'), 1, "a tag of the caller's own transaction");
@@ -79,6 +89,23 @@ subtest 'one write, and no lock' => sub {
 	$one->sql('INSERT INTO fresh VALUES (50000)');
 	is(insert($one, 'fresh'), 50001, 'and beyond it');
 	$one->sql('COMMIT');
+};
+
+subtest 'a tag that cannot be moved' => sub {
+	followed_table($one, 'held');
+	$other->sql("BEGIN; SELECT FROM leaf_alloc WHERE biz_tag = 'held' FOR UPDATE");
+	$one->sql("CREATE FUNCTION add_held() RETURNS void LANGUAGE sql AS 'INSERT INTO held VALUES (70)'; SET lock_timeout = 20");
+	for my $statement ('INSERT INTO held VALUES (70) RETURNING id', "COPY held (id) FROM PROGRAM 'echo 70'", 'SELECT add_held()')
+	{
+		fails_with($one->attempt($statement), '55P03', qr/lock timeout/, "fails $statement");
+	}
+	$one->sql("DO 'BEGIN INSERT INTO held VALUES (70); EXCEPTION WHEN lock_not_available THEN END'; RESET lock_timeout");
+	is($one->sql('SELECT count(*) FROM held'), 0, 'and leaves no row');
+
+	$one->submit('INSERT INTO held VALUES (70)')->wait_until_blocked;
+	$other->sql('COMMIT');
+	$one->output;
+	is(insert($other, 'held'), 71, 'without a timeout, the statement waits');
 };
 
 subtest 'caches' => sub {
@@ -137,6 +164,17 @@ subtest 'lastval()' => sub {
 	insert($one, 'last');
 	is($clerk->sql('SELECT lastval()'), 2001, "another connection's insert does not change it");
 	is($clerk->sql('SELECT last_value, is_called FROM leaf_lastval'), '0|f', 'and its ID is hidden');
+
+	$one->sql(<<~'SQL');
+		CREATE FUNCTION lastval_is_right() RETURNS boolean LANGUAGE plpgsql AS $$
+		DECLARE
+			drawn bigint;
+		BEGIN
+			INSERT INTO last DEFAULT VALUES RETURNING id INTO drawn;
+			RETURN drawn = lastval();
+		END $$
+		SQL
+	is_deeply([ map { @$_ } $node->draw('lastval_is_right()', clients => 4, draws => 100) ], [ ('t') x 400 ], 'under load');
 };
 
 subtest 'who may follow' => sub {
@@ -160,7 +198,7 @@ subtest 'who may follow' => sub {
 	$clerk->sql('INSERT INTO mine VALUES (400)');
 	is(insert($other, 'victim'), 302, 'a revocation reaches the open connection');
 
-	$one->sql("GRANT ALL ON leaf_alloc TO clerk");
+	$one->sql("GRANT INSERT, UPDATE, DELETE ON leaf_alloc TO clerk");
 	fails_with($clerk->attempt("SELECT leaf_follow('victim', 'id')"), '42501', qr/must be owner/, 'the table must be its own');
 };
 
