@@ -5,7 +5,7 @@ CREATE EXTENSION leaf;
 \set SHOW_CONTEXT never
 
 CREATE VIEW sequences AS
-SELECT oid::regclass AS sequence FROM pg_class WHERE relkind = 'S' AND relname <> 'leaf_horizon';
+SELECT oid::regclass AS sequence FROM pg_class WHERE relkind = 'S' AND relname !~ '^leaf_';
 
 -- A serial column goes on above its sequence, without a rewrite.
 CREATE TABLE orders (id serial PRIMARY KEY, note text);

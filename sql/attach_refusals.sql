@@ -22,7 +22,7 @@ SELECT leaf_create_tag('large', 40000);
 CREATE VIEW state AS
 SELECT ARRAY(SELECT a::text FROM leaf_alloc a)
     || ARRAY(SELECT (adrelid, adnum, adbin)::text FROM pg_attrdef ORDER BY 1)
-    || ARRAY(SELECT s::text FROM pg_sequences s WHERE sequencename <> 'leaf_horizon' ORDER BY 1) AS state;
+    || ARRAY(SELECT s::text FROM pg_sequences s WHERE sequencename !~ '^leaf_' ORDER BY 1) AS state;
 CREATE TABLE before AS TABLE state;
 
 -- Arguments

@@ -30,6 +30,7 @@ step temporary		{ CREATE TEMP TABLE scratch (id bigint DEFAULT leaf_next_id('scr
 step drop_temporary	{ DROP TABLE scratch; }
 step create_tag		{ SELECT leaf_create_tag('public.orders.id'); }
 step draw_note		{ SELECT max(leaf_next_id('note')) FROM generate_series(1, 1500); }
+step attach_too		{ SELECT leaf_attach('orders', 'id'); }
 step monitor		{ SELECT relation, biz_tag FROM leaf_columns; }
 step commit			{ COMMIT; }
 
@@ -38,6 +39,9 @@ step admin_begin	{ BEGIN; }
 step attach			{ SELECT leaf_attach('orders', 'id'); }
 step detach			{ SET client_min_messages = warning; SELECT leaf_detach('orders', 'id'); }
 step sync			{ SELECT * FROM leaf_sync(); }
+step dry_run		{ SELECT relation, outcome FROM leaf_attach_all(dry_run => true); }
+step attach_all		{ SELECT relation, outcome FROM leaf_attach_all(); }
+step rewind			{ SELECT * FROM leaf_rewind('orders'); }
 step lock_notes		{ LOCK TABLE notes; }
 step admin_commit	{ COMMIT; }
 step admin_rollback	{ ROLLBACK; }
@@ -70,3 +74,12 @@ permutation sync admin_begin sync draw_note admin_rollback
 
 # Monitoring waits for no table.
 permutation admin_begin lock_notes monitor admin_commit
+
+# A dry run waits for no writer.
+permutation begin load dry_run commit
+
+# Attach-all leaves alone what was attached while it waited.
+permutation begin attach_too attach_all commit
+
+# Rewind counts the rows that a writer has yet to commit.
+permutation attach begin load rewind commit insert

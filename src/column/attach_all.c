@@ -1,0 +1,259 @@
+/*-------------------------------------------------------------------------
+ *
+ * attach_all.c
+ *	  leaf_attach_all() and leaf_detach_all().
+ *
+ * Attach-all is meant to run unattended, after migrations that any role may have
+ * written.  So a default that names somebody else's tag never gets its table's
+ * owner a grant on that tag, or a say in how far it advances.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "catalog/catalog.h"
+#include "catalog/dependency.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+
+#include "catalog/column_depend.h"
+#include "catalog/tag_acl.h"
+#include "column/attach.h"
+#include "column/bulk.h"
+#include "column/catch_up.h"
+#include "column/detach.h"
+#include "column/family.h"
+#include "column/follow.h"
+#include "column/statement.h"
+#include "segment/admin.h"
+
+PG_FUNCTION_INFO_V1(leaf_attach_all);
+PG_FUNCTION_INFO_V1(leaf_detach_all);
+
+static List *
+schema_oids(ArrayType *names)
+{
+	List	   *schemas = NIL;
+	Datum	   *elements;
+	bool	   *nulls;
+	int			count;
+
+	deconstruct_array(names, NAMEOID, NAMEDATALEN, false, TYPALIGN_CHAR, &elements, &nulls, &count);
+	for (int i = 0; i < count; i++)
+	{
+		if (nulls[i])
+			ereport(ERROR,
+					errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("schemas must not contain nulls"));
+		schemas = lappend_oid(schemas, get_namespace_oid(NameStr(*DatumGetName(elements[i])), false));
+	}
+	return schemas;
+}
+
+/* The columns with defaults in the schemas of the first argument, less the system's and extensions' */
+static List *
+columns_in_schemas(FunctionCallInfo fcinfo)
+{
+	List	   *schemas = PG_ARGISNULL(0) ? NIL : schema_oids(PG_GETARG_ARRAYTYPE_P(0));
+	Oid			information_schema = get_namespace_oid("information_schema", true);
+	List	   *all = columns_with_defaults();
+	List	   *columns = NIL;
+	ListCell   *cell;
+
+	foreach(cell, all)
+	{
+		Column	   *column = lfirst(cell);
+
+		if ((PG_ARGISNULL(0) || list_member_oid(schemas, column->relnamespace)) &&
+			column->relpersistence != RELPERSISTENCE_TEMP &&
+			!IsCatalogNamespace(column->relnamespace) && column->relnamespace != information_schema &&
+			!OidIsValid(getExtensionOfObject(RelationRelationId, column->relid)))
+			columns = lappend(columns, column);
+	}
+	return columns;
+}
+
+/* A view comes last, since it moves only with a table.  A partition stands for its table. */
+static List *
+columns_to_change(FunctionCallInfo fcinfo, bool (*is_wanted) (const Column *column))
+{
+	List	   *all = columns_in_schemas(fcinfo);
+	List	   *of_tables = NIL;
+	List	   *of_views = NIL;
+	ListCell   *cell;
+
+	foreach(cell, all)
+	{
+		Column	   *column = lfirst(cell);
+
+		if (!is_wanted(column))
+			continue;
+		if (column->relkind == RELKIND_VIEW)
+			of_views = lappend(of_views, column);
+		else if (column->relispartition && column_uses_sequence(column))
+			of_tables = columns_add_named(of_tables, partition_root(column->relid), column->name);
+		else
+			of_tables = lappend(of_tables, column);
+	}
+	return list_concat(columns_unique(of_tables), of_views);
+}
+
+static void
+check_owner_may_use_tag(const Column *column)
+{
+	const char *tag = column->draw.tag;
+
+	if (tag != NULL && strcmp(tag, column_own_tag(column)) != 0 &&
+		!role_administers_tags(column->relowner) && !tag_acl_granted_by_name(tag, column->relowner))
+		ereport(ERROR,
+				errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("role %s, which owns the table, is not granted tag \"%s\"",
+					   quote_identifier(GetUserNameFromId(column->relowner, false)), tag),
+				errhint("Grant it with leaf_grant_tag()."));
+}
+
+/* The default stays.  Its tag must exist, which on a node or a stripe no draw would see to. */
+static void
+follow_key(BulkStep *step, Attach *attach, Column *column)
+{
+	attach->draw = column->draw;
+	attach->columns = list_make1(column);
+	attach_prepare_tag(attach, columns_highest_stored(attach->columns));
+	if (!attach->dry_run)
+		follow_start(column);
+	step->outcome = "followed";
+}
+
+static void
+attach_family(BulkStep *step, Attach *attach, const Column *column)
+{
+	ListCell   *cell;
+
+	/* The step learns of the family even if that is then refused. */
+	attach_open(attach, column->relid, column->name);
+	step->family = attach->columns;
+	attach_column(attach);
+
+	foreach(cell, attach->columns)
+	{
+		if (((const Column *) lfirst(cell))->identity == ATTRIBUTE_IDENTITY_ALWAYS)
+			step->detail = "no longer GENERATED ALWAYS: an ID that an insert supplies is stored as it is.";
+	}
+	step->outcome = "attached";
+}
+
+static bool
+lacks_trigger(const Column *column)
+{
+	return column->draw.is_key && column->relkind != RELKIND_VIEW && !column->relispartition &&
+		!column_is_followed(column);
+}
+
+static bool
+wants_attaching(const Column *column)
+{
+	return column_uses_sequence(column) || lacks_trigger(column);
+}
+
+/* Does a column draw from a sequence, in its table or in any partition? */
+static bool
+table_uses_sequence(Column *column)
+{
+	List	   *parts = list_make1(column);
+	ListCell   *cell;
+
+	if (column->relkind == RELKIND_PARTITIONED_TABLE)
+		parts = columns_with_children(parts);
+	foreach(cell, parts)
+	{
+		if (column_uses_sequence(lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
+/* Somebody may have got there first, so what to do is decided under the lock. */
+static void
+attach_step(BulkStep *step, const void *arg)
+{
+	Attach		attach = *(const Attach *) arg;
+	Column	   *column = family_open(step->column->relid, step->column->name, attach_lock_mode(&attach));
+	bool		uses_sequence = table_uses_sequence(column);
+
+	if (!uses_sequence && !lacks_trigger(column))
+		return;
+	check_owner_may_use_tag(column);
+	if (uses_sequence)
+		attach_family(step, &attach, column);
+	else
+		follow_key(step, &attach, column);
+
+	step->tag = attach.draw.tag;
+	if (step->tag != NULL && !attach.dry_run)
+		tag_give_to_owners(step->tag, attach.columns, attach.sequence_users, attach.tag_is_new);
+}
+
+Datum
+leaf_attach_all(PG_FUNCTION_ARGS)
+{
+	Attach		attach = {.on_node = admin_begin(true), .is_bulk = true};
+
+	attach.draw = attach_read_draw(fcinfo, 1, -1, 2);
+	attach.draw.is_key = attach.draw.generator == GENERATOR_SEGMENT;
+	if (PG_ARGISNULL(3))
+		ereport(ERROR,
+				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("dry_run must not be null"));
+	attach.dry_run = PG_GETARG_BOOL(3);
+	check_read_committed("attach or detach a column");
+
+	bulk_run(fcinfo, columns_to_change(fcinfo, wants_attaching), attach_step, &attach, attach.dry_run);
+	return (Datum) 0;
+}
+
+/* A default of leaf_uuidv7() is refused, but the caller must learn that it is left. */
+static bool
+depends_on_leaf(const Column *column)
+{
+	List	   *rows;
+	ListCell   *cell;
+
+	if (column->draw.generator != GENERATOR_UUIDV7)
+		return draws_numbers(&column->draw);
+
+	rows = dependencies_of(column->holder.classId, column->holder.objectId);
+	foreach(cell, rows)
+	{
+		Form_pg_depend row = lfirst(cell);
+
+		if (row->refclassid == ProcedureRelationId && row->refobjid == leaf_function_oid(FUNCTION_UUIDV7))
+			return true;
+	}
+	return false;
+}
+
+static void
+detach_step(BulkStep *step, const void *arg)
+{
+	Detach		detach;
+
+	step->tag = step->column->draw.tag;
+	detach_open(&detach, step->column->relid, step->column->name);
+	step->family = detach.columns;
+	step->detail = psprintf("draws from sequence %s.", relation_label(detach_column(&detach)));
+	step->outcome = "detached";
+}
+
+Datum
+leaf_detach_all(PG_FUNCTION_ARGS)
+{
+	admin_begin(false);
+	check_read_committed("attach or detach a column");
+	bulk_run(fcinfo, columns_to_change(fcinfo, depends_on_leaf), detach_step, NULL, false);
+	return (Datum) 0;
+}

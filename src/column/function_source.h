@@ -1,0 +1,15 @@
+/*-------------------------------------------------------------------------
+ *
+ * function_source.h
+ *	  Finding functions whose source names a relation.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_FUNCTION_SOURCE_H
+#define LEAF_FUNCTION_SOURCE_H
+
+#include "nodes/pg_list.h"
+
+extern List *functions_naming(Oid relid);
+
+#endif							/* LEAF_FUNCTION_SOURCE_H */
