@@ -69,7 +69,7 @@ sub history_of
 		map {
 			{
 				series => $_,
-				values => $after->{$_} eq 'NaN' ? 'NaN'
+				values => "$before->{$_}$after->{$_}" =~ /NaN/ ? 'NaN'
 				: sprintf('%.12f%+.12fx30', $before->{$_}, $after->{$_} - $before->{$_})
 			}
 		} keys %$before
