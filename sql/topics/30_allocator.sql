@@ -60,32 +60,6 @@ REVOKE ALL ON FUNCTION @extschema@.leaf_serve_lease(text, bigint, integer, integ
 GRANT EXECUTE ON FUNCTION @extschema@.leaf_serve_lease(text, bigint, integer, integer, bigint, integer, integer) TO pg_database_owner;
 COMMENT ON FUNCTION @extschema@.leaf_serve_lease(text, bigint, integer, integer, bigint, integer, integer) IS 'internal: grants or renews a node''s lease on a worker ID';
 
-/*
- * The functions belong to a superuser, so only their definer can grant them.
- * This body must not call anything by our schema's name: the schema's owner
- * can rename it and put another in its place.
- */
-CREATE FUNCTION @extschema@.leaf_grant_node(role regrole) RETURNS void
-    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    home regnamespace := extnamespace FROM pg_extension WHERE extname = 'leaf';
-BEGIN
-    IF NOT EXISTS (SELECT FROM pg_roles WHERE oid = role) THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'role must name an existing role';
-    END IF;
-
-    EXECUTE format('GRANT EXECUTE ON FUNCTION
-        %1$s.leaf_serve_range(text, boolean, bigint, bigint, bigint, integer),
-        %1$s.leaf_serve_lease(text, bigint, integer, integer, bigint, integer, integer)
-        TO %2$s', home, role);
-    IF NOT has_schema_privilege(role, home, 'USAGE') THEN
-        EXECUTE format('GRANT USAGE ON SCHEMA %s TO %s', home, role);
-    END IF;
-END $$;
-REVOKE ALL ON FUNCTION @extschema@.leaf_grant_node(regrole) FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION @extschema@.leaf_grant_node(regrole) TO pg_database_owner;
-COMMENT ON FUNCTION @extschema@.leaf_grant_node(regrole) IS 'let nodes that log in as this role use this database as their allocator';
-
 --! 1.1.0
 -- These two ask for the right to execute leaf_serve_range, which nodes have.
 CREATE FUNCTION @extschema@.leaf_serve_ranges(

@@ -30,6 +30,8 @@
 
 #define compat_make_range(type, lower, upper) make_range(type, lower, upper, false, NULL)
 #define compat_find_setting(name) find_option(name, false, true, ERROR)
+#define compat_setting_name(name) (name)
+#define compat_sort_settings() ((void) 0)
 
 #else
 
@@ -47,6 +49,50 @@ compat_find_setting(const char *name)
 			return all[i];
 	}
 	return NULL;
+}
+
+/*
+ * 15 sorts all settings for each new one, which would be most of the time that
+ * loading the library takes.  It is quick if they are in order already, so ours
+ * are defined under names that sort last, and then put in their places.
+ */
+#define COMPAT_LAST_PREFIX_LENGTH 2
+
+static inline const char *
+compat_setting_name(const char *name)
+{
+	static char next = 'a';
+
+	/* A placeholder is found by name, and replaced without sorting. */
+	return compat_find_setting(name) ? name : psprintf("\x7f%c%s", next++, name);
+}
+
+/* As in guc.c, where it matters that char may be signed */
+static inline bool
+compat_setting_precedes(const char *a, const char *b)
+{
+	while (*a != '\0' && pg_ascii_tolower(*a) == pg_ascii_tolower(*b))
+		a++, b++;
+	return *b != '\0' && (*a == '\0' || (char) pg_ascii_tolower(*a) < (char) pg_ascii_tolower(*b));
+}
+
+static inline void
+compat_sort_settings(void)
+{
+	struct config_generic **all = get_guc_variables();
+
+	for (int i = 0; i < GetNumConfigOptions(); i++)
+	{
+		struct config_generic *setting = all[i];
+		int			place = i;
+
+		if (setting->name[0] != '\x7f')
+			continue;
+		setting->name += COMPAT_LAST_PREFIX_LENGTH;
+		for (; place > 0 && compat_setting_precedes(setting->name, all[place - 1]->name); place--)
+			all[place] = all[place - 1];
+		all[place] = setting;
+	}
 }
 #endif
 

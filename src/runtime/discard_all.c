@@ -17,8 +17,6 @@
 #include "runtime/compat.h"
 #include "runtime/discard_all.h"
 
-#define SETTING_NAME "leaf.session_in_use"
-
 static bool session_in_use;
 static void (*discard_callback) (void);
 
@@ -30,9 +28,9 @@ assign_session_in_use(bool newval, void *extra)
 }
 
 void
-discard_all_define_setting(void)
+discard_all_define_setting(const char *name)
 {
-	DefineCustomBoolVariable(SETTING_NAME, "Lets leaf notice DISCARD ALL.", NULL, &session_in_use, false,
+	DefineCustomBoolVariable(name, "Lets leaf notice DISCARD ALL.", NULL, &session_in_use, false,
 							 PGC_USERSET, GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE | GUC_DISALLOW_IN_FILE,
 							 NULL, assign_session_in_use, NULL);
 }
@@ -41,10 +39,10 @@ discard_all_define_setting(void)
 void
 on_discard_all(void (*callback) (void))
 {
-	struct config_generic *setting = compat_find_setting(SETTING_NAME);
+	struct config_generic *setting = compat_find_setting(DISCARD_ALL_SETTING);
 
 	/* An ordinary SET would last only until a rollback or a RESET. */
-	SetConfigOption(SETTING_NAME, "on", PGC_USERSET, PGC_S_OVERRIDE);
+	SetConfigOption(DISCARD_ALL_SETTING, "on", PGC_USERSET, PGC_S_OVERRIDE);
 	setting->source = setting->reset_source = PGC_S_SESSION;
 	discard_callback = callback;
 }

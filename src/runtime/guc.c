@@ -14,6 +14,7 @@
 #include "libpq-fe.h"
 #include "utils/guc.h"
 
+#include "runtime/compat.h"
 #include "runtime/discard_all.h"
 #include "runtime/guc.h"
 #include "runtime/guc_placeholder.h"
@@ -95,67 +96,68 @@ settings_define(void)
 {
 	guc_note_placeholders();
 
-	DefineCustomIntVariable("leaf.segment_duration",
+	DefineCustomIntVariable(compat_setting_name("leaf.segment_duration"),
 							"Sets how long a segment should last.",
 							"Segments grow when they are used up sooner, and shrink when they last over twice as long.",
 							&leaf_segment_duration, leaf_segment_duration, 1, INT_MAX,
 							PGC_SIGHUP, GUC_UNIT_S, NULL, NULL, NULL);
-	DefineCustomIntVariable("leaf.refill_timeout",
+	DefineCustomIntVariable(compat_setting_name("leaf.refill_timeout"),
 							"Sets the longest wait for a segment or a lease.",
 							"Waits for another transaction's lock do not count. 0 means no limit.",
 							&leaf_refill_timeout, leaf_refill_timeout, 0, INT_MAX,
 							PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
-	DefineCustomIntVariable("leaf.worker_id",
+	DefineCustomIntVariable(compat_setting_name("leaf.worker_id"),
 							"Sets the worker ID in snowflake IDs.",
 							"-1 leases one if there is an allocator, and otherwise means 0.",
 							&leaf_worker_id, leaf_worker_id, NO_WORKER_ID, INT_MAX,
 							PGC_SUSET, 0, NULL, assign_number, NULL);
-	DefineCustomIntVariable("leaf.max_clock_rollback",
+	DefineCustomIntVariable(compat_setting_name("leaf.max_clock_rollback"),
 							"Sets how far the clock may be behind the last snowflake ID.",
 							NULL,
 							&leaf_max_clock_rollback, leaf_max_clock_rollback, 0, INT_MAX,
 							PGC_SUSET, GUC_UNIT_MS, NULL, assign_number, NULL);
-	DefineCustomEnumVariable("leaf.on_clock_rollback",
+	DefineCustomEnumVariable(compat_setting_name("leaf.on_clock_rollback"),
 							 "Sets what a snowflake draw does while the clock is behind the last ID.",
 							 NULL,
 							 &leaf_on_clock_rollback, leaf_on_clock_rollback, clock_policies,
 							 PGC_SUSET, 0, NULL, assign_number, NULL);
-	DefineCustomIntVariable("leaf.id_increment",
+	DefineCustomIntVariable(compat_setting_name("leaf.id_increment"),
 							"Sets the distance between this node's segment IDs.",
 							NULL,
 							&leaf_id_increment, leaf_id_increment, 1, INT_MAX,
 							PGC_SUSET, 0, NULL, assign_number, NULL);
-	DefineCustomIntVariable("leaf.id_offset",
+	DefineCustomIntVariable(compat_setting_name("leaf.id_offset"),
 							"Sets the remainder of this node's segment IDs when divided by leaf.id_increment.",
 							"-1 means unset.",
 							&leaf_id_offset, leaf_id_offset, NO_OFFSET, INT_MAX,
 							PGC_SUSET, 0, NULL, assign_number, NULL);
-	DefineCustomStringVariable("leaf.allocator",
+	DefineCustomStringVariable(compat_setting_name("leaf.allocator"),
 							   "Sets the connection string of the database that reserves segments and leases worker IDs.",
 							   NULL,
 							   &leaf_allocator, "",
 							   PGC_SUSET, 0, check_allocator, assign_string, NULL);
-	DefineCustomIntVariable("leaf.worker_lease",
+	DefineCustomIntVariable(compat_setting_name("leaf.worker_lease"),
 							"Sets how long a lease on a worker ID runs.",
 							"The shorter of the node's and the allocator's value applies.",
 							&leaf_worker_lease, leaf_worker_lease, 2, INT_MAX / 1000,
 							PGC_SIGHUP, GUC_UNIT_S, NULL, NULL, NULL);
-	DefineCustomIntVariable("leaf.failover_skip",
+	DefineCustomIntVariable(compat_setting_name("leaf.failover_skip"),
 							"Sets by how many of its largest segments each tag advances on a new timeline.",
 							"-1 means 16 in a database that has served nodes, and otherwise 0.",
 							&leaf_failover_skip, leaf_failover_skip, -1, INT_MAX,
 							PGC_SIGHUP, 0, NULL, NULL, NULL);
-	DefineCustomIntVariable("leaf.idle_timeout",
+	DefineCustomIntVariable(compat_setting_name("leaf.idle_timeout"),
 							"Sets how long a tag keeps its buffers without a draw.",
 							"0 means no limit.",
 							&leaf_idle_timeout, leaf_idle_timeout, 0, INT_MAX,
 							PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL, NULL);
-	DefineCustomIntVariable("leaf.resident_workers",
+	DefineCustomIntVariable(compat_setting_name("leaf.resident_workers"),
 							"Sets how many databases keep their worker while they have buffers.",
 							NULL,
 							&leaf_resident_workers, leaf_resident_workers, 0, INT_MAX,
 							PGC_SIGHUP, 0, NULL, NULL, NULL);
-	discard_all_define_setting();
+	discard_all_define_setting(compat_setting_name(DISCARD_ALL_SETTING));
+	compat_sort_settings();
 	MarkGUCPrefixReserved("leaf");
 
 	guc_note_rejections();
