@@ -107,6 +107,12 @@ layout_end_ms(const Layout *layout)
 	return layout->epoch_ms + ((int64_t) layout_tick_ms(layout) << layout->time_bits);
 }
 
+static inline bool
+layout_holds_time(const Layout *layout, int64_t ms)
+{
+	return ms >= layout->epoch_ms && ms < layout_end_ms(layout);
+}
+
 static inline int32_t
 layout_max_worker(const Layout *layout)
 {

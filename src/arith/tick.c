@@ -73,7 +73,7 @@ tick_decide(const TickRules *rules, Tick last, int64_t now_ms, bool waited, Tick
 		return TICK_BEHIND;
 
 	last = effective_last(rules, last);
-	if (tick_sequence(last) < (1 << rules->sequence_bits) - 1)
+	if (tick_has_room(last, rules->sequence_bits))
 		*next = last + 1;
 	else if (behind_ms > 0 && waited && behind_ms + rules->period_ms <= rules->max_behind_ms)
 		*next = tick_make(tick_ms(last) + rules->period_ms, 0);

@@ -81,16 +81,11 @@ tick_period_start(const TickRules *rules, int64_t ms)
 	return ms - (ms + rules->period_ms - rules->phase_ms) % rules->period_ms;
 }
 
-/* tick_decide(), with its commonest case inline: room in this period. */
-static inline TickResult
-tick_next(const TickRules *rules, Tick last, int64_t now_ms, bool waited, Tick *next)
+/* Can the sequence count on, at this width? */
+static inline bool
+tick_has_room(Tick tick, int sequence_bits)
 {
-	if ((uint64_t) (now_ms - tick_ms(last)) >= (uint64_t) rules->period_ms || tick_ms(last) < rules->from_ms ||
-		tick_sequence(last) >= (1 << rules->sequence_bits) - 1)
-		return tick_decide(rules, last, now_ms, waited, next);
-
-	*next = last + 1;
-	return TICK_ISSUE;
+	return tick_sequence(tick) < (1 << sequence_bits) - 1;
 }
 
 #endif							/* LEAF_TICK_H */

@@ -101,7 +101,7 @@ snowflake_make_id(PG_FUNCTION_ARGS)
 	int32		worker = check_field("worker ID", PG_GETARG_INT32(1), layout_max_worker(layout), layout);
 	int32		sequence = check_field("sequence number", PG_GETARG_INT32(2), layout_max_sequence(layout), layout);
 
-	if (ms < layout->epoch_ms || ms >= layout_end_ms(layout))
+	if (!layout_holds_time(layout, ms))
 		ereport(ERROR,
 				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("time is out of range for snowflake layout \"%s\"", layout_to_cstring(layout)),

@@ -115,7 +115,7 @@ report_outside_layout(const Layout *layout, int64 ms)
 }
 
 /* Sleep or fail, as a result other than TICK_ISSUE demands. */
-static pg_noinline void
+static void
 wait_or_fail(TickResult result, const TickRules *rules, Tick last, int64 now)
 {
 	int64		behind_ms = tick_behind_ms(rules, last, now);
@@ -145,12 +145,11 @@ bounds_cover(const Layout *layout, int64 ms)
 /*
  * After renewing the bounds we go on with the time that it was renewed for.  A
  * fresh reading could be past it again, for ever if the disk is slow enough.
- *
- * This is compiled twice, so that a period of one millisecond costs nothing.
  */
-static pg_attribute_always_inline Tick
-draw_tick(const Layout *layout, int32 period_ms)
+static pg_noinline Tick
+draw_tick(const Layout *layout)
 {
+	int32		period_ms = layout_tick_ms(layout);
 	TickRules	rules = {
 		.sequence_bits = Min(layout->sequence_bits, TICK_SEQUENCE_BITS),
 		.period_ms = period_ms,
@@ -170,7 +169,7 @@ draw_tick(const Layout *layout, int32 period_ms)
 		Tick		next;
 
 		rules.from_ms = bounds.from_ms;
-		result = tick_next(&rules, last, now, last == waited_on && now >= waited_until, &next);
+		result = tick_decide(&rules, last, now, last == waited_on && now >= waited_until, &next);
 
 		if (unlikely(result != TICK_ISSUE))
 		{
@@ -180,7 +179,7 @@ draw_tick(const Layout *layout, int32 period_ms)
 			if (bounds_are_revoked())
 				drop_bounds();
 		}
-		else if (unlikely(tick_ms(next) < layout->epoch_ms || tick_ms(next) >= layout_end_ms(layout)))
+		else if (unlikely(!layout_holds_time(layout, tick_ms(next))))
 			report_outside_layout(layout, tick_ms(next));
 		else if ((likely(bounds_cover(layout, tick_ms(next))) || renew_bounds(layout, tick_ms(next))) &&
 				 likely(pg_atomic_compare_exchange_u64(shared_tick, &last, next)))
@@ -188,10 +187,24 @@ draw_tick(const Layout *layout, int32 period_ms)
 	}
 }
 
-static pg_noinline Tick
-draw_coarse_tick(const Layout *layout)
+/* The commonest case of draw_tick(): room in this millisecond, at the first try. */
+static inline bool
+draw_tick_quickly(const Layout *layout, Tick *tick)
 {
-	return draw_tick(layout, layout_tick_ms(layout));
+	int			sequence_bits = Min(layout->sequence_bits, TICK_SEQUENCE_BITS);
+	pg_atomic_uint64 *shared_tick = &leaf_shared->clock.ticks[sequence_bits];
+	uint64		last;
+	int64		now;
+
+	if (layout_tick_ms(layout) != 1)
+		return false;
+
+	last = pg_atomic_read_u64(shared_tick);
+	now = observe_clock();
+	*tick = last + 1;
+	return tick_ms(last) == now && tick_has_room(last, sequence_bits) &&
+		now >= bounds.from_ms && bounds_cover(layout, now) && layout_holds_time(layout, now) &&
+		pg_atomic_compare_exchange_u64(shared_tick, &last, *tick);
 }
 
 Datum
@@ -215,7 +228,8 @@ snowflake_next_id(PG_FUNCTION_ARGS)
 	if (unlikely(XactReadOnly) && !settings_have_allocator())
 		PreventCommandIfReadOnly("snowflake_next_id()");
 
-	tick = likely(layout_tick_ms(layout) == 1) ? draw_tick(layout, 1) : draw_coarse_tick(layout);
+	if (unlikely(!draw_tick_quickly(layout, &tick)))
+		tick = draw_tick(layout);
 	snowflake_last_id = layout_pack(layout, tick_ms(tick), bounds.worker_id, tick_sequence(tick));
 	PG_RETURN_INT64(snowflake_last_id);
 }

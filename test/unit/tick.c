@@ -72,7 +72,7 @@ attempt(Case *c)
 {
 	bool		waited = c->full_since != 0 && tick_period_start(&c->rules, c->now_ms) > c->full_since;
 	Tick		next;
-	TickResult	result = tick_next(&c->rules, c->last, c->now_ms, waited, &next);
+	TickResult	result = tick_decide(&c->rules, c->last, c->now_ms, waited, &next);
 
 	if (result == TICK_ISSUE)
 		c->last = next;
