@@ -30,6 +30,12 @@ SELECT leaf_next_scoped_id('order:42', 'x'), leaf_next_scoped_id('order', '42:x'
 SELECT leaf_create_tag('ticket');
 SELECT tag, leaf_next_scoped_id(tag, 7) FROM unnest('{order, ticket, ticket, order}'::text[]) tag;
 
+-- One statement can meet each of many scopes again, or remove one on its way.
+SELECT count(*), count(DISTINCT (n % 20, id)), max(id)
+FROM (SELECT n, leaf_next_scoped_id('ticket', md5((n % 20)::text)::uuid) AS id FROM generate_series(1, 1000) n) drawn;
+SELECT array_agg(leaf_next_scoped_id('ticket', 'brief' || CASE WHEN n = 5 THEN leaf_drop_tag('ticket:brief')::text ELSE '' END))
+FROM generate_series(1, 7) n;
+
 -- A rollback repeats nothing, even of the first use.
 BEGIN;
 SELECT leaf_next_scoped_id('ticket', 'undone');
@@ -91,6 +97,12 @@ SELECT leaf_revoke_tag('ticket', 'regress_clerk');
 SELECT ticket();
 SET ROLE regress_clerk;
 SELECT ticket();
+ROLLBACK;
+BEGIN;
+DECLARE orders CURSOR FOR SELECT leaf_next_scoped_id('order', 'cursor') FROM generate_series(1, 9);
+MOVE 5 FROM orders;
+SET ROLE regress_clerk;
+FETCH orders;
 ROLLBACK;
 SELECT leaf_revoke_tag('ticket', 'regress_clerk');
 DROP FUNCTION ticket;

@@ -217,7 +217,7 @@ leaf_next_number(PG_FUNCTION_ARGS)
 
 	counter_check_tag(tag);
 	if (has_scope)
-		scope_of_call(fcinfo, &scope);
+		scope_to_text(scope_type_of_call(fcinfo->flinfo), scope_of_call(fcinfo), &scope);
 
 	tag_acl_check(tag, true);
 	PG_RETURN_INT64(counter_next(tag, has_scope ? &scope : NULL));

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * scope.c
- *	  IDs that are counted for each scope of a tag: leaf_next_scoped_id().
+ *	  IDs that are counted for each scope of a tag.
  *
  * A scope is the ordinary tag "parent:scope", which its first draw creates.
  *
@@ -9,91 +9,75 @@
  */
 #include "postgres.h"
 
+#include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "catalog/tag_acl.h"
 #include "column/scope.h"
-#include "runtime/compat.h"
 #include "segment/nextid.h"
 #include "segment/tag.h"
 
-PG_FUNCTION_INFO_V1(leaf_next_scoped_id);
-
-/* A text value with room for any tag */
-typedef union TagName
+typedef struct ScopedDraw
 {
-	text		header;
-	char		bytes[VARHDRSZ + MAX_TAG_BYTES];
-} TagName;
+	const char *parent;
+	Oid			role;
+} ScopedDraw;
 
-static pg_noinline void
-check_length(const text *parent, const ScopeText *scope)
+static char *
+scope_tag(const char *parent, const ScopeText *scope)
 {
-	int			length = pg_mbstrlen_with_len(VARDATA_ANY(parent), (int) VARSIZE_ANY_EXHDR(parent)) + 1 +
-	pg_mbstrlen_with_len(scope->data, scope->length);
+	StringInfoData tag;
 
-	if (length > MAX_TAG_CHARS)
+	initStringInfo(&tag);
+	appendStringInfoString(&tag, parent);
+	appendStringInfoChar(&tag, ':');
+	appendBinaryStringInfo(&tag, scope->data, scope->length);
+
+	if (tag.len > MAX_TAG_CHARS && pg_mbstrlen(tag.data) > MAX_TAG_CHARS)
 		ereport(ERROR,
 				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("scope is too long for tag \"%s\"", tag_from_datum(PointerGetDatum(parent))),
+				errmsg("scope is too long for tag \"%s\"", parent),
 				errdetail("The tag, a colon and the scope have %d characters, and the limit is %d.",
-						  length, MAX_TAG_CHARS));
-}
-
-static inline void
-compose_name(TagName *name, const text *parent, const ScopeText *scope)
-{
-	Size		parent_length = VARSIZE_ANY_EXHDR(parent);
-	Size		length = parent_length + 1 + scope->length;
-	char	   *data = name->bytes + VARHDRSZ;
-
-	if (unlikely(length > MAX_TAG_CHARS))
-		check_length(parent, scope);
-
-	SET_VARSIZE(name, VARHDRSZ + length);
-	memcpy(data, VARDATA_ANY(parent), parent_length);
-	data[parent_length] = ':';
-	memcpy(data + parent_length + 1, scope->data, scope->length);
+						  pg_mbstrlen(tag.data), MAX_TAG_CHARS));
+	return tag.data;
 }
 
 static void
-check_right(const text *parent, const text *name, Oid role)
+check_right(const ScopedDraw *draw, const char *tag)
 {
 	Oid			caller;
 	int			context;
 
 	GetUserIdAndSecContext(&caller, &context);
-	SetUserIdAndSecContext(role, context | SECURITY_LOCAL_USERID_CHANGE);
-	tag_acl_check_scope(text_to_cstring(parent), text_to_cstring(name));
+	SetUserIdAndSecContext(draw->role, context | SECURITY_LOCAL_USERID_CHANGE);
+	tag_acl_check_scope(draw->parent, tag);
 	SetUserIdAndSecContext(caller, context);
 }
 
 static void
-create_scope(const char *tag, void *parent)
+create_scope(const char *tag, void *arg)
 {
-	TagSpec		spec = {.start = 1, .is_scope = true, .parent_length = (int32) VARSIZE_ANY_EXHDR(parent)};
+	const ScopedDraw *draw = arg;
+	TagSpec		spec = {.start = 1, .is_scope = true, .parent_length = (int32) strlen(draw->parent)};
 
-	tag_create_if_missing(tag, &spec);
+	/* If another has just made the tag, it need not be as a scope. */
+	if (!tag_create_if_missing(tag, &spec))
+		check_right(draw, tag);
 }
 
 int64
 scope_next_id(const text *parent, const ScopeText *scope, Oid role)
 {
-	TagName		name;
+	ScopedDraw	draw = {tag_from_datum(PointerGetDatum(parent)), role};
+	const char *tag = scope_tag(draw.parent, scope);
 
-	compose_name(&name, parent, scope);
-	check_right(parent, &name.header, role);
-	return draw_transient(PointerGetDatum(&name), "leaf_next_scoped_id()", create_scope, unconstify(text *, parent));
+	check_right(&draw, tag);
+	return draw_transient(CStringGetTextDatum(tag), "leaf_next_scoped_id()", create_scope, &draw);
 }
 
-/* All overloads */
-Datum
-leaf_next_scoped_id(PG_FUNCTION_ARGS)
+SessionTag *
+scope_session_tag(const text *parent, const ScopeText *scope)
 {
-	const text *parent = tag_of_call(fcinfo);
-	ScopeText	scope;
-
-	scope_of_call(fcinfo, &scope);
-	PG_RETURN_INT64(scope_next_id(parent, &scope, GetUserId()));
+	return session_tag_get_transient(CStringGetTextDatum(scope_tag(text_to_cstring(parent), scope)));
 }

@@ -9,8 +9,11 @@
 #define LEAF_SCOPE_H
 
 #include "column/scope_text.h"
+#include "segment/session.h"
 
 /* Draw with the rights of the given role. */
 extern int64 scope_next_id(const text *parent, const ScopeText *scope, Oid role);
+
+extern SessionTag *scope_session_tag(const text *parent, const ScopeText *scope);
 
 #endif							/* LEAF_SCOPE_H */

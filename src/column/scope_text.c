@@ -86,36 +86,21 @@ scope_to_text(Oid type, Datum value, ScopeText *scope)
 	}
 }
 
-text *
-tag_of_call(FunctionCallInfo fcinfo)
+/* One C function serves a draw's overloads, so ask which was called. */
+Oid
+scope_type_of_call(const FmgrInfo *flinfo)
 {
-	if (unlikely(PG_ARGISNULL(0)))
-		ereport(ERROR,
-				errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("tag must not be null"));
-	return PG_GETARG_TEXT_PP(0);
+	Oid		   *types;
+	int			count;
+
+	get_func_signature(flinfo->fn_oid, &types, &count);
+	return types[1];
 }
 
-/* One C function serves a draw's overloads, so ask which was called. */
 void
-scope_of_call(FunctionCallInfo fcinfo, ScopeText *scope)
+report_null_argument(const char *name)
 {
-	FmgrInfo   *flinfo = fcinfo->flinfo;
-
-	if (unlikely(PG_ARGISNULL(1)))
-		ereport(ERROR,
-				errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("scope must not be null"));
-
-	if (unlikely(flinfo->fn_extra == NULL))
-	{
-		MemoryContext caller_context = MemoryContextSwitchTo(flinfo->fn_mcxt);
-		Oid		   *types;
-		int			count;
-
-		get_func_signature(flinfo->fn_oid, &types, &count);
-		flinfo->fn_extra = &types[1];
-		MemoryContextSwitchTo(caller_context);
-	}
-	scope_to_text(*(const Oid *) flinfo->fn_extra, PG_GETARG_DATUM(1), scope);
+	ereport(ERROR,
+			errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+			errmsg("%s must not be null", name));
 }

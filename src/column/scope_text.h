@@ -23,9 +23,23 @@ typedef struct ScopeText
 
 extern bool scope_type_is_supported(Oid type);
 extern void scope_to_text(Oid type, Datum value, ScopeText *scope);
+extern Oid	scope_type_of_call(const FmgrInfo *flinfo);
+extern void report_null_argument(const char *name);
 
-/* The arguments of a draw.  The second of these uses fn_extra. */
-extern text *tag_of_call(FunctionCallInfo fcinfo);
-extern void scope_of_call(FunctionCallInfo fcinfo, ScopeText *scope);
+static inline text *
+tag_of_call(FunctionCallInfo fcinfo)
+{
+	if (unlikely(PG_ARGISNULL(0)))
+		report_null_argument("tag");
+	return PG_GETARG_TEXT_PP(0);
+}
+
+static inline Datum
+scope_of_call(FunctionCallInfo fcinfo)
+{
+	if (unlikely(PG_ARGISNULL(1)))
+		report_null_argument("scope");
+	return PG_GETARG_DATUM(1);
+}
 
 #endif							/* LEAF_SCOPE_TEXT_H */

@@ -1,0 +1,102 @@
+# Scoped IDs and gapless numbers, drawn by a role that has only been granted the tag.
+
+package Bench::Numbers;
+
+use strict;
+use warnings FATAL => 'all';
+
+use Bench::Measure;
+use Bench::Report;
+use Bench::Setup;
+
+my $ROWS = 2_000_000;
+
+my $BY_HAND = <<~'SQL';
+	INSERT INTO by_hand AS c VALUES ('invoice', (:tenant)::integer::text, 1)
+	ON CONFLICT (biz_tag, scope) DO UPDATE SET last_number = c.last_number + 1 RETURNING last_number
+	SQL
+
+# nextval has it easier here, with its one sequence.
+sub scopes
+{
+	my ($session) = @_;
+	my %call = (
+		nextval => $GENERATOR{nextval},
+		map { $_ => "leaf_next_scoped_id('sale', as_$_)" } qw(bigint text date uuid));
+	my %measure;
+
+	for my $name (keys %call)
+	{
+		my $table = $name eq 'nextval' ? 'bigint' : $name;
+		$measure{$name} = sub { seconds("SELECT count($call{$name}) FROM scopes_$table", $session) };
+	}
+	my %seconds = interleave(%measure);
+
+	report("100 warm `$_` scopes from a column: speed over `nextval`",
+		ratios(@seconds{ 'nextval', $_ }), '%.2fx', at_least => 2)
+	  for qw(bigint text date uuid);
+	return;
+}
+
+sub single_numbers
+{
+	my ($node) = @_;
+	my $rate = sub {
+		my ($sql) = @_;
+		return sub { pgbench($node, "\\set tenant random(1, 100)\n$sql", qw(--username=clerk --transactions=10000)) };
+	};
+	my %rate = interleave(
+		leaf => $rate->("SELECT leaf_next_number('invoice', (:tenant)::integer)"),
+		by_hand => $rate->($BY_HAND));
+
+	report('a gapless number in each transaction: speed over `INSERT ... ON CONFLICT`',
+		ratios(@rate{qw(leaf by_hand)}), '%.2fx', at_least => 1);
+	return;
+}
+
+sub bulk_numbers
+{
+	my ($session) = @_;
+	my %measure;
+
+	for my $count (20_000, 200_000)
+	{
+		$measure{$count} = sub {
+			seconds("SELECT count(leaf_next_number('invoice')) FROM generate_series(1, $count)", $session) * 1e6 / $count;
+		};
+	}
+	my %us = interleave(%measure);
+
+	report('200,000 gapless numbers in one transaction: time for each', $us{200_000}, '%.2f us');
+	report('the same over that of 20,000', ratios(@us{ 200_000, 20_000 }), '%.2fx', at_most => 1.2);
+	return;
+}
+
+# A gapless commit always waits for the disk, which would hide any difference.
+sub run
+{
+	my $node = start_bench_node('numbers', 'fsync = off');
+	my %from_number = (
+		bigint => 'n', text => "'customer_' || n",
+		date => "date '2026-01-01' + n", uuid => 'md5(n::text)');
+
+	$node->sql(<<~"SQL") for sort keys %from_number;
+		CREATE TABLE scopes_$_ AS SELECT ($from_number{$_})::$_ AS as_$_
+		FROM (SELECT floor(random() * 100)::integer AS n FROM generate_series(1, $ROWS)) z;
+		VACUUM FREEZE scopes_$_;
+		SQL
+	$node->sql(<<~'SQL');
+		CREATE ROLE clerk LOGIN IN ROLE pg_read_all_data;
+		CREATE TABLE by_hand (LIKE leaf_counter INCLUDING INDEXES);
+		GRANT ALL ON by_hand, plain TO clerk;
+		SELECT leaf_create_tag('sale'), leaf_grant_tag('sale', 'clerk'), leaf_grant_tag('invoice', 'clerk');
+		SQL
+
+	scopes($node->session(user => 'clerk'));
+	single_numbers($node);
+	bulk_numbers($node->session(user => 'clerk'));
+	$node->stop;
+	return;
+}
+
+1;
