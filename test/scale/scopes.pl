@@ -84,4 +84,10 @@ diag "shared memory has grown by $growth bytes, from $full";
 # move to pages that were allocated before but never written.
 cmp_ok($growth, '<', $bytes[0] * $part_size, 'in memory that is used again');
 
+my $began = time;
+my $scopes = ($PARTS + 1) * $part_size;
+is($node->sql("WITH old AS (DELETE FROM leaf_alloc WHERE biz_tag <> 'order' RETURNING 1) SELECT count(*) FROM old"),
+	$scopes, 'one statement removes them all');
+diag sprintf 'removing %d scopes: %.0f us each', $scopes, (time - $began) * 1e6 / $scopes;
+
 done_testing();

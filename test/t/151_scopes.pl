@@ -73,6 +73,10 @@ fails_with($node->attempt("SELECT leaf_next_scoped_id('ticket', 'reading')", use
 $node->sql("SELECT leaf_grant_tag('ticket', 'clerk')");
 is($node->sql("SELECT leaf_next_scoped_id('ticket', 'reading')", user => 'clerk'), 2, 'which is local');
 
+$server->sql("SELECT leaf_drop_tag('ticket:1')");
+$nodes[0]->sql("SELECT leaf_forget_tag('ticket:1')");
+is($nodes[0]->sql("SELECT leaf_next_scoped_id('ticket', 1)"), 1, 'a scope that is removed and forgotten starts again');
+
 is(join(' ', map { $_->sql("SELECT leaf_next_number('ticket')") } $server, @nodes),
 	'1 1 1', 'gapless counters are not shared');
 

@@ -36,7 +36,7 @@ note "$fitted scopes have fitted";
 
 for my $client ($session, $node->session)
 {
-	is( $client->sql(<<~'SQL'), '100|100', 'tags in use go on, over many segments');
+	is($client->sql(<<~'SQL'), '100|100', 'tags in use go on, over many segments');
 		SELECT count(DISTINCT leaf_next_id('order')), count(DISTINCT leaf_next_scoped_id('order', 'busy'))
 		FROM generate_series(1, 100)
 		SQL
