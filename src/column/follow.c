@@ -126,8 +126,8 @@ create_trigger(const Column *column)
 		arguments = psprintf("%s, %s", arguments, quote_literal_cstr(column->draw.tag));
 
 	run_statement(psprintf("CREATE TRIGGER %s AFTER INSERT ON %s FOR EACH ROW EXECUTE FUNCTION %s.leaf_follow_row(%s)",
-					 quote_identifier(name), relation_label(column->relid),
-					 quote_identifier(get_namespace_name(get_func_namespace(follow_function_oid()))), arguments));
+						   quote_identifier(name), relation_label(column->relid),
+						   quote_identifier(get_namespace_name(get_func_namespace(follow_function_oid()))), arguments));
 	return name;
 }
 

@@ -52,7 +52,7 @@ id_from_digits(const char *text)
 	size_t		digits = strspn(text, "0123456789");
 	uint64		value;
 
-	if (digits == 0 || digits > 19 || text[digits + strspn(text + digits, " ")] != '\0')
+	if (digits == 0 || digits > 19 || text[digits + strspn(text +digits, " ")] != '\0')
 		return NO_HIGHEST_ID;
 	value = strtou64(text, NULL, 10);
 	return value <= PG_INT64_MAX ? (int64) value : NO_HIGHEST_ID;

@@ -104,7 +104,10 @@ highest_in_columns(const char *tag, List *columns)
 		Column	   *column = lfirst(cell);
 		int64		stored;
 
-		/* The tag's max_id would tell the owner of rows that are hidden from it. */
+		/*
+		 * The tag's max_id would tell the owner of rows that are hidden from
+		 * it.
+		 */
 		if (check_enable_rls(column->relid, column->relowner, true) == RLS_ENABLED)
 			refuse(tag, "Row security may hide stored IDs from the owner of a table that uses it.",
 				   "Run leaf_sync() as an administrator who bypasses row security.");

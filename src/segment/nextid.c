@@ -82,13 +82,25 @@ hand_out(SessionTag *session_tag, int64 id)
 	return Int64GetDatum(id);
 }
 
+/* A missing tag is an error here. */
+static Datum
+draw_from_source(SessionTag *session_tag, uint64 position)
+{
+	int64		id;
+
+	source_next_id(session_tag->tag, &session_tag->cursor, position, false, &id);
+	return hand_out(session_tag, id);
+}
+
 static pg_noinline Datum
 draw_slowly(SessionTag *session_tag, uint64 position, TagCreator create)
 {
 	const char *tag;
 	int64		id;
 
-	if (source_next_id(session_tag->tag, &session_tag->cursor, position, create != NULL, &id))
+	if (create == NULL)
+		return draw_from_source(session_tag, position);
+	if (source_next_id(session_tag->tag, &session_tag->cursor, position, true, &id))
 		return hand_out(session_tag, id);
 
 	/* Making a tag can involve other draws, which may free the SessionTag. */
@@ -97,7 +109,7 @@ draw_slowly(SessionTag *session_tag, uint64 position, TagCreator create)
 
 	/* The right to draw from a missing tag says nothing of the new one. */
 	notice_changes();
-	return draw_slowly(check_tag(CStringGetTextDatum(tag)), NO_POSITION, NULL);
+	return draw_from_source(check_tag(CStringGetTextDatum(tag)), NO_POSITION);
 }
 
 /* Making only tail calls spares the fast path a stack frame. */
@@ -222,7 +234,7 @@ draw_transient(Datum tag, const char *function, TagCreator create, void *arg)
 		return id;
 
 	create(pstrdup(session_tag->tag), arg);
-	return DatumGetInt64(draw_slowly(session_tag_get_transient(tag), NO_POSITION, NULL));
+	return DatumGetInt64(draw_from_source(session_tag_get_transient(tag), NO_POSITION));
 }
 
 Datum

@@ -33,7 +33,10 @@ extern bool draw_again(SessionTag *session_tag, int64 *id);
 /* What the layers above add to all draws but the transient ones */
 typedef struct DrawHooks
 {
-	/* In each statement; raises settings_version to have the next called again */
+	/*
+	 * In each statement; raises settings_version to have the next called
+	 * again
+	 */
 	void		(*notice_changes) (void);
 
 	/* Before the first draw from a tag under each settings_version */
