@@ -73,6 +73,19 @@ for (
 	[ 'header in capitals', export('quoted.csv') =~ s/(.*)/\U$1/r, 'csv' ],
 	[ 'byte order mark before the header', $mark . export('quoted.csv'), 'csv' ],
 	[ 'byte order mark before a tag', $mark . export('outfile.tsv'), 'tsv' ],
+	[ 'blank lines', "\n" . export('batch.tsv') =~ s/\n/\n \n/gr, 'tsv' ],
+	[ 'rows of separators', export('quoted.csv') . ",,,,\n\r\n", 'csv' ],
+	[ 'a title', "Tags in production\n\n" . export('quoted.csv'), 'csv' ],
+	[ 'a trailing separator', export('batch.tsv') =~ s/\n/\t\n/gr, 'tsv' ],
+	[ 'a trailing separator, no header', export('outfile.csv') =~ s/"\n/",\n/gr, 'outfile-csv' ],
+	[ 'spaces after separators', export('quoted.csv') =~ s/,(?! )/, /gr, 'csv' ],
+	[ 'spaces around headings', export('batch.tsv') =~ s/(max_id|biz_tag)/ $1 /gr, 'tsv' ],
+	[ 'another order', export('batch.tsv') =~ s/^(.*?)\t(.*?)\t(.*?)\t(.*)$/$3\t$4\t$1\t$2/gmr, 'tsv' ],
+	[ 'an extra column', export('batch.tsv') =~ s/^/7\t/gmr =~ s/7/id/r, 'tsv' ],
+	[ 'no update_time, CRLF', export('batch.tsv') =~ s/\t[^\t]*\n/\r\n/gr, 'tsv' ],
+	[ 'semicolons', export('quoted.csv') =~ s/,(?! )/;/gr, 'csv' ],
+	[ 'tabs', export('quoted.csv') =~ s/,(?! )/\t/gr, 'csv' ],
+	[ 'tabs, no header', export('quoted.csv') =~ s/,(?! )/\t/gr =~ s/.*\n//r, 'csv' ],
 	[ 'GBK', $gbk, 'tsv', encoding => 'GBK' ])
 {
 	my ($name, $file, $format, @variables) = @$_;
@@ -87,23 +100,33 @@ for (
 	[ 'b,9.0072E+15,1,,', qr/row 2, tag "b": max_id "9.0072E\+15" is not/ ],
 	[ 'b,9223372036854775808,1,,', qr/row 2, tag "b": max_id/ ],
 	[ 'b,\N,1,,', qr/row 2, tag "b": max_id/ ],
-	[ 'b, 1, 1, x,', qr/row 2, tag "b": max_id " 1" is not/ ],
+	[ 'b,1 000,1,,', qr/row 2, tag "b": max_id "1 000" is not/ ],
 	[ 'b,1,0,,', qr/row 2, tag "b": step "0" is not/ ],
 	[ ',1,1,,', qr/row 2, tag "": a tag must be 1 to 128/ ],
 	[ 'b ,1,1,,', qr/row 2, tag "b ": the tag has a space/ ],
 	[ 'b,1,1,' . 'x' x 257 . ',', qr/row 2, tag "b": the description is longer/ ],
 	[ 'a,2,1,,', qr/row 2, tag "a": the tag is also in row 1/ ],
 	[ 'Order,1,1,,', qr/differs only in case from the existing tag "order"/ ],
-	[ 'b,40', qr/missing data for column "step".*line 2/s ],
-	[ 'b,1,1,"open,', qr/unterminated CSV quoted field/ ])
+	[ 'b,40', qr/row 2, tag "b": it has 2 fields instead of 5/ ],
+	[ 'b,4,100,1,,', qr/row 2, tag "b": it has 6 fields instead of 5/ ],
+	[ 'b,1,1,"open,', qr/row 2, tag "b": a quoted field does not end/ ])
 {
 	my ($row, $message) = @$_;
 	like(run_import("a,1,1,,\n$row\n", format => 'csv'),
 		$message, 'refused: ' . substr($row, 0, 30));
 }
 
-like(run_import("biz_tag,step,max_id,description,update_time\na,1000,5,,\n", format => 'csv'),
-	qr/row 1 is neither a tag nor the header/, 'columns in another order');
+for (
+	[ "tag,next,size,note,time\na,1,1,,", qr/row 1 is neither a tag nor the header/, 'other headings' ],
+	[ "biz_tag,max_id\na,1", qr/the header has no column step/, 'a missing column' ],
+	[ "biz_tag,max_id,step,MAX_ID\na,1,1,2", qr/the column max_id twice/, 'a repeated column' ],
+	[ "a,1,1\nbiz_tag,max_id,step\nb,1,1", qr/row 1 stands above the header/, 'a header that was sorted down' ],
+	[ "a:1:1::", qr/row 1 does not have the separator ","/, 'an unknown separator' ],
+	[ export('batch.tsv'), qr/row 3, .*backslash may be text or one of MySQL's escapes/, 'tsv taken for csv' ])
+{
+	my ($file, $message, $name) = @$_;
+	like(run_import($file, format => 'csv'), $message, "refused: $name");
+}
 like(run_import(qq("a"\t1\t1\t\t\n), format => 'tsv'),
 	qr/row 1, .*fields are in quotes/, 'quotes that would become part of a tag');
 like(run_import('', format => 'tsv'), qr/the file has no tags/, 'an empty file');
