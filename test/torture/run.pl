@@ -11,6 +11,7 @@ use lib $FindBin::Bin;
 
 use List::Util qw(head);
 use Test::More;
+use Torture::Bookkeeper;
 use Torture::Checker;
 use Torture::Cluster;
 use Torture::Crowd;
@@ -66,8 +67,8 @@ my $began = time;
 
 sub show_progress
 {
-	note sprintf '%d s: %d faults, %d segment IDs, %d snowflake IDs, %d blocks',
-	  time - $began, $faults->count, map { $checker->count($_) } qw(segment snowflake block);
+	note sprintf '%d s: %d faults, %d segment IDs, %d snowflake IDs, %d blocks, %d gapless numbers',
+	  time - $began, $faults->count, map { $checker->count($_) } qw(segment snowflake block gapless);
 	return;
 }
 
@@ -116,3 +117,4 @@ exit 1 unless $resumed;
 $checker->set_survivors($cluster->witnesses);
 none_of('no ID is handed out twice', $checker->repeats);
 none_of('a draw that starts after another returned is larger', $checker->inversions);
+none_of('the gapless numbers of each scope are 1 to n', Torture::Bookkeeper::gaps($cluster->primary));

@@ -28,6 +28,7 @@ my $CONF = <<~"CONF";
 	max_standby_streaming_delay = -1
 	jit = off
 	leaf.worker_lease = 2s
+	leaf.idle_timeout = 300ms
 	CONF
 
 sub new

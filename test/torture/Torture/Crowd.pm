@@ -9,8 +9,10 @@ use warnings FATAL => 'all';
 use LeafTest;
 use POSIX ();
 use PostgreSQL::Test::Utils;
+use Torture::Bookkeeper;
 use Torture::Drawer;
 use Torture::Editor;
+use Torture::Scoper;
 
 # The orders are the target of a symbolic link, which is cheap to read.
 sub _orders_link
@@ -35,6 +37,7 @@ sub _drawers_for
 
 	return (
 		(map { Torture::Drawer->new(name => "$name-$_", server => $server) } 1, 2),
+		Torture::Scoper->new(name => "$name-scoper", server => $server),
 		Torture::Drawer->new(
 			name => "$name-hasty",
 			server => $server,
@@ -50,8 +53,10 @@ sub new
 	my @pair = ($cluster->primary, $cluster->standby);
 	my @clients = (
 		(map { _drawers_for($_) } $cluster->servers),
-		(map { Torture::Editor->new(name => "editor-$_", pair => \@pair, server => $pair[0]) } 1, 2));
+		(map { Torture::Editor->new(name => "editor-$_", pair => \@pair, server => $pair[0]) } 1, 2),
+		(map { Torture::Bookkeeper->new(name => "bookkeeper-$_", pair => \@pair, server => $pair[0]) } 1, 2));
 
+	$pair[0]->sql("SET synchronous_commit = on; $_") for $Torture::Scoper::SET_UP, $Torture::Bookkeeper::SET_UP;
 	_give_orders('all');
 	$self->_spawn($_, ++$seed) for @clients;
 	for my $server ($cluster->servers)

@@ -215,7 +215,7 @@ sub kill_postmaster { return shift->_stop_and_start(shift, 'kill') }
 sub shut_down_immediately { return shift->_stop_and_start(shift, 'immediate') }
 sub restart { return shift->_stop_and_start(shift, 'fast') }
 
-# Once the worker has left for want of requests, a parallel query takes all slots.
+# While clients pause, the resident worker is ended and a parallel query takes all slots.
 sub exhaust_worker_slots
 {
 	my ($self, $server) = @_;
@@ -229,7 +229,7 @@ sub exhaust_worker_slots
 	wait_until(
 		'parallel workers have all slots',
 		sub {
-			return 0 if $count->('leaf worker');
+			return 0 if $observer->sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE $WORKER");
 			$hog->submit('SELECT count(*) FROM ballast WHERE pg_sleep(60) IS NULL');
 			$hog->wait_until_blocked('PgSleep');
 			return 1 if $count->('parallel worker') == $Torture::Cluster::WORKER_SLOTS;
