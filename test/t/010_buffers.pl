@@ -57,7 +57,7 @@ is(settled('order', 'next_segment, stalls'),
 	'[2001,4001)|1',
 	'a tenth of a segment later, the prefetch succeeds');
 
-# Lets minutes pass, has a segment reserved, and returns its size.
+# Lets minutes pass, draws until a segment is reserved, and returns its size.
 my $minutes_passed = 0;
 
 sub size_after
@@ -65,11 +65,15 @@ sub size_after
 	my ($minutes) = @_;
 
 	$node->set_clock(60 * ($minutes_passed += $minutes));
-	$session->sql("SELECT leaf_advance_tag('sized', 0)");
-	draw('sized', 1);
-	return $session->sql(<<~'SQL');
-		SELECT step FROM leaf_segments
-		WHERE biz_tag = 'sized' AND step = upper(current_segment) - lower(current_segment)
+	my ($refills, $until_prefetch) = split /\|/, $session->sql(<<~'SQL');
+		SELECT refills, coalesce(lower(coalesce(next_segment, current_segment)) + step / 10 + 1 - next_id, 1)
+		FROM leaf_segments WHERE biz_tag = 'sized'
+		SQL
+
+	draw('sized', $until_prefetch);
+	return wait_until('the segment arrives', sub { $session->sql(<<~"SQL") });
+		SELECT step FROM leaf_segments, coalesce(next_segment, current_segment) latest
+		WHERE biz_tag = 'sized' AND refills = $refills + 1 AND step = upper(latest) - lower(latest)
 		SQL
 }
 

@@ -9,6 +9,7 @@ use Test::More;
 # Commits are slow, so that two clients can keep a worker from ever being idle.
 my $node = start_node('main', conf => <<~'CONF');
 	max_worker_processes = 1
+	leaf.resident_workers = 0
 	max_logical_replication_workers = 0
 	fsync = on
 	commit_delay = 50000
@@ -135,7 +136,7 @@ $admin->sql(<<~'SQL');
 	ALTER DATABASE other SET idle_session_timeout = 1;
 	ALTER DATABASE other ALLOW_CONNECTIONS false;
 	SQL
-$node->wait_for_no_worker;
+$node->wait_for("SELECT count(*) = 0 FROM pg_stat_activity WHERE datname = 'other' AND backend_type = 'leaf worker'");
 is($drawer->sql("SELECT count(leaf_next_id('busy')) FROM generate_series(1, 5000)"),
 	5000, "the database's settings and triggers do not stop refills");
 

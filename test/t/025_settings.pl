@@ -12,7 +12,7 @@ $allocator->sql("SELECT leaf_create_tag('order', start => 5000000)");
 my $conninfo = sprintf 'host=%s port=%d dbname=postgres', $allocator->host, $allocator->port;
 
 my $node = start_node('main');
-$node->sql("CREATE ROLE visitor LOGIN; SELECT leaf_create_tag('order')");
+$node->sql("CREATE ROLE visitor LOGIN; SELECT leaf_create_tag('order'), leaf_create_tag('striped')");
 
 my %STRIPE = ('leaf.worker_id' => 7, 'leaf.id_increment' => 1000, 'leaf.id_offset' => 3);
 
@@ -31,14 +31,14 @@ my @SETTINGS = (
 		conf => \%STRIPE,
 		other => 1,
 		bad => 0,
-		probe => "SELECT leaf_next_id('order') % 1000 = 3"
+		probe => "SELECT leaf_next_id('striped') % 1000 = 3"
 	},
 	{
 		name => 'leaf.id_offset',
 		conf => \%STRIPE,
 		other => 4,
 		bad => 'three',
-		probe => "SELECT leaf_next_id('order') % 1000 = 3"
+		probe => "SELECT leaf_next_id('striped') % 1000 = 3"
 	},
 	{
 		name => 'leaf.allocator',
