@@ -10,7 +10,8 @@ use Test::More;
 
 for my $fate (qw(dead frozen))
 {
-	my $primary = start_allocator("primary_$fate");
+	# The skip would hide a grant that the standby does not have.
+	my $primary = start_allocator("primary_$fate", conf => 'leaf.failover_skip = 0');
 	my $standby = $primary->start_standby("standby_$fate", conf => $FEEDBACK);
 	my $address =
 	  address([ $primary, $standby ], target_session_attrs => 'read-write', connect_timeout => 1);

@@ -43,6 +43,9 @@ sub start
 	my $etcd = _start_etcd();
 	my $self = bless { is_synchronous => $mode ne 'async', port => free_port() }, $class;
 
+	# The skip would hide a reservation that has not waited for the standby.
+	push @files, 'postgresql: {parameters: {leaf.failover_skip: 0}}' if $self->is_synchronous;
+
 	@$self{qw(primary standby)} = map { Patroni::Member->new($_, $etcd, @files) } 1, 2;
 	$self->primary->start;
 	_wait_for_api($self->primary, '/primary');
