@@ -56,6 +56,16 @@ notice_changes(void)
 		draw_hooks.notice_changes();
 }
 
+static inline void
+use_source(SessionTag *session_tag, const Source *source)
+{
+	if (unlikely(session_tag->source_id != source->id))
+	{
+		session_tag->cursor = (SegmentCursor) {0};
+		session_tag->source_id = source->id;
+	}
+}
+
 /* Do what must precede a role's draws.  A change meanwhile brings us back. */
 static pg_noinline SessionTag *
 check_tag(Datum tag)
@@ -69,6 +79,7 @@ check_tag(Datum tag)
 		draw_hooks.before_draw(name);
 
 	session_tag = session_tag_get(tag);
+	use_source(session_tag, settings_source());
 	session_tag->checked_role = GetUserId();
 	session_tag->checked_version = version;
 	return session_tag;
@@ -124,16 +135,6 @@ draw(SessionTag *session_tag, TagCreator create)
 	return hand_out(session_tag, id);
 }
 
-static inline void
-use_source(SessionTag *session_tag, const Source *source)
-{
-	if (unlikely(session_tag->source_id != source->id))
-	{
-		session_tag->cursor = (SegmentCursor) {0};
-		session_tag->source_id = source->id;
-	}
-}
-
 static inline bool
 tag_is_constant(const FmgrInfo *flinfo)
 {
@@ -147,9 +148,10 @@ tag_is_constant(const FmgrInfo *flinfo)
  * that outlives its statement gets no CallSite, so all its draws do.
  */
 static pg_noinline void
-begin_call_site(FmgrInfo *flinfo)
+begin_call_site(FmgrInfo *flinfo, const char *function)
 {
 	notice_changes();
+	source_for_drawing(function);
 	if (tag_acl_check_lasts(flinfo))
 	{
 		CallSite   *site = MemoryContextAlloc(flinfo->fn_mcxt, sizeof(CallSite));
@@ -164,25 +166,27 @@ static pg_noinline Datum
 resolve_and_draw(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 {
 	Datum		tag = tag_argument(fcinfo);
-	const Source *source;
 	SessionTag *session_tag;
 	CallSite   *site;
 
 	if (fcinfo->flinfo->fn_extra == NULL)
-		begin_call_site(fcinfo->flinfo);
+		begin_call_site(fcinfo->flinfo, function);
+	else if (unlikely(XactReadOnly))
+		source_for_drawing(function);
 
-	source = source_for_drawing(function);
 	session_tag = session_tag_get(tag);
 	if (unlikely(session_tag->checked_version != settings_version || session_tag->checked_role != GetUserId()))
+	{
+		source_for_drawing(function);
 		session_tag = check_tag(tag);
-	use_source(session_tag, source);
+	}
 
 	site = fcinfo->flinfo->fn_extra;
 	if (site != NULL && site->tag_is_constant)
 	{
 		site->session_tag = session_tag;
 		site->settings_version = session_tag->checked_version;
-		site->read_only_ok = source->allocator_id != 0;
+		site->read_only_ok = settings_have_allocator();
 	}
 	return draw(session_tag, create);
 }

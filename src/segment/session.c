@@ -11,8 +11,8 @@
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "fmgr.h"
+#include "port/pg_crc32c.h"
 #include "utils/memutils.h"
 
 #include "runtime/compat.h"
@@ -44,11 +44,22 @@ tags_equal(TagText a, TagText b)
 	return a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
 }
 
+/* Most processors have an instruction for this, which hash_bytes() cannot match. */
+static inline uint32
+hash_tag(TagText tag)
+{
+	pg_crc32c	crc;
+
+	INIT_CRC32C(crc);
+	COMP_CRC32C(crc, tag.data, tag.length);
+	return crc;
+}
+
 #define SH_PREFIX session_tags
 #define SH_ELEMENT_TYPE SessionTagSlot
 #define SH_KEY_TYPE TagText
 #define SH_KEY key
-#define SH_HASH_KEY(table, key) hash_bytes((const unsigned char *) (key).data, (key).length)
+#define SH_HASH_KEY(table, key) hash_tag(key)
 #define SH_EQUAL(table, a, b) tags_equal(a, b)
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, slot) (slot)->hash
