@@ -55,10 +55,10 @@ src/runtime/anchor.o src/runtime/anchor.bc: override CPPFLAGS += \
 	-DLEAF_LAYOUT_CHECKSUM=$(firstword $(shell cat $(HEADERS_ALL) | cksum))U
 
 sql/leaf--$(LEAF_VERSION).sql: sql/assemble.awk $(TOPICS)
-	$(AWK) -f $^ >$@
+	awk -f $^ >$@
 
 sql/leaf--%--$(LEAF_VERSION).sql: sql/assemble.awk $(TOPICS)
-	$(AWK) -v from=$* -f $^ >$@
+	awk -v from=$* -f $^ >$@
 
 # Property tests run without a server, on the sources that need none.
 PURE_SOURCES = $(foreach file,$(SOURCES),$(shell grep -L '"postgres.h"' $(file)))
