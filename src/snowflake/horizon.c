@@ -36,20 +36,44 @@ typedef struct HorizonSequences
 } HorizonSequences;
 
 /*
- * The copy is locked at once.  DROP EXTENSION takes it first, as the younger,
- * and we must not wait for that while holding anything that it needs.
+ * DROP EXTENSION locks its relations in no fixed order.  Waiting for one while
+ * holding the other could deadlock with it.
  */
+static void
+lock_both(Oid awaited, Oid other)
+{
+	for (;;)
+	{
+		Oid			busy = other;
+
+		LockRelationOid(awaited, RowExclusiveLock);
+		if (ConditionalLockRelationOid(other, RowExclusiveLock))
+			return;
+		UnlockRelationOid(awaited, RowExclusiveLock);
+		other = awaited;
+		awaited = busy;
+	}
+}
+
+/* Find and lock them.  The extension may be dropped or updated while we wait. */
 static HorizonSequences
 find_sequences(void)
 {
-	HorizonSequences sequences = {
-		.dumped = extension_relid("leaf_horizon", false),
-		.copy = extension_relid("leaf_horizon_copy", true),
-	};
+	HorizonSequences locked = {InvalidOid, InvalidOid};
 
-	if (OidIsValid(sequences.copy))
-		LockRelationOid(sequences.copy, RowExclusiveLock);
-	return sequences;
+	for (;;)
+	{
+		Oid			dumped = extension_relid("leaf_horizon", false);
+		Oid			copy = extension_relid("leaf_horizon_copy", true);
+
+		if (dumped == locked.dumped && copy == locked.copy)
+			return locked;
+		if (OidIsValid(copy))
+			lock_both(dumped, copy);
+		else
+			LockRelationOid(dumped, RowExclusiveLock);
+		locked = (HorizonSequences) {dumped, copy};
+	}
 }
 
 static int64

@@ -48,4 +48,15 @@ is($node->sql(<<~'SQL', db => 'fresh'), "\nt", 'a reset lowers both sequences');
 	FROM leaf_horizon a, leaf_horizon_copy b
 	SQL
 
+# DROP EXTENSION may come to either sequence first.
+my ($holder, $reader) = map { $node->session(db => 'fresh') } 1 .. 2;
+for my $order ([qw(leaf_horizon leaf_horizon_copy)], [qw(leaf_horizon_copy leaf_horizon)])
+{
+	$holder->sql("BEGIN; ALTER SEQUENCE $order->[0] CACHE 1");
+	$reader->submit('SELECT horizon FROM snowflake_status')->wait_until_blocked('Lock');
+	my $second = $holder->attempt("ALTER SEQUENCE $order->[1] CACHE 1");
+	$holder->sql('ROLLBACK');
+	is($second->{err} . $reader->result->{err}, '', "locking $order->[0] first causes no deadlock");
+}
+
 done_testing();
