@@ -104,6 +104,16 @@ SET ROLE regress_leaf_app;
 SELECT leaf_next_id('public.orders.id');
 DROP TABLE billing.copied;
 RESET ROLE;
+
+-- Nor does one that names somebody else's sequence.
+CREATE TABLE billing.payments (id serial);
+SET ROLE regress_leaf_app;
+CREATE TABLE billing.copied (id bigint DEFAULT nextval('billing.payments_id_seq'));
+RESET ROLE;
+SELECT * FROM leaf_attach_all('{billing}');
+GRANT USAGE ON billing.payments_id_seq TO regress_leaf_app;
+SELECT * FROM leaf_attach_all('{billing}');
+DROP TABLE billing.copied, billing.payments;
 \set VERBOSITY default
 
 -- Run again, it takes up only what is new.  A tag that exists stays open.
@@ -145,10 +155,14 @@ SELECT leaf_attach_all();
 ROLLBACK;
 
 -- Detach-all names what it leaves, and takes the triggers off.
+CREATE TABLE billing.parts (id bigint, kind integer) PARTITION BY LIST (kind);
+CREATE TABLE billing.part PARTITION OF billing.parts (id DEFAULT leaf_next_id('part')) DEFAULT;
+SELECT leaf_follow('billing.part', 'id');
 CREATE TABLE tokens (random uuid DEFAULT gen_random_uuid(), timed uuid DEFAULT leaf_uuidv7());
 SELECT * FROM leaf_detach_all('{billing}');
 SELECT * FROM leaf_detach_all();
 INSERT INTO orders DEFAULT VALUES RETURNING id > 50000;
+SELECT count(*) FROM pg_trigger WHERE tgname LIKE 'leaf_follow%';
 DROP TABLE tokens;
 DROP VIEW state;
 ALTER EXTENSION leaf DROP TABLE members_only;

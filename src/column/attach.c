@@ -147,7 +147,7 @@ replace_defaults(const Attach *attach)
 	}
 }
 
-/* A partition follows with its table.  The columns are read again for their new defaults. */
+/* The columns are read again for their new defaults. */
 static void
 start_following(const List *columns)
 {
@@ -157,7 +157,7 @@ start_following(const List *columns)
 	{
 		const Column *column = lfirst(cell);
 
-		if (column->relkind != RELKIND_VIEW && !column->relispartition)
+		if (column->relkind != RELKIND_VIEW)
 			follow_start(column_read(column->relid, column->attnum));
 	}
 }
@@ -192,7 +192,10 @@ attach_column(Attach *attach)
 
 	attach_check_types(attach);
 	if (attach->is_bulk)
+	{
 		attach_check_outside_extensions(attach);
+		attach_check_sequence_rights(attach);
+	}
 	attach_report_defaults(attach);
 	lock_sequences(attach);
 	prepare_generator(attach);

@@ -43,6 +43,7 @@ extern void attach_column(Attach *attach);
 /* attach_checks.c */
 extern void attach_check_types(const Attach *attach);
 extern void attach_check_outside_extensions(const Attach *attach);
+extern void attach_check_sequence_rights(const Attach *attach);
 extern void attach_check_width(const Attach *attach);
 extern void attach_check_layout_ahead(const Layout *layout, int64 highest);
 

@@ -12,12 +12,14 @@
 #include "catalog/pg_type.h"
 #include "commands/extension.h"
 #include "lib/stringinfo.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "catalog/column_depend.h"
 #include "catalog/column_type.h"
 #include "column/attach.h"
 #include "column/catch_up.h"
+#include "column/old_sequence.h"
 #include "column/statement.h"
 #include "runtime/clock.h"
 #include "snowflake/layout_type.h"
@@ -70,6 +72,41 @@ attach_check_outside_extensions(const Attach *attach)
 		check_outside_extensions(((const Column *) lfirst(cell))->relid);
 	foreach(cell, attach->sequences)
 		check_outside_extensions(lfirst_oid(cell));
+}
+
+static void
+check_sequence_rights(Column *column)
+{
+	List	   *sequences = sequences_of(list_make1(column));
+	ListCell   *cell;
+
+	foreach(cell, sequences)
+	{
+		if (!old_sequence_is_usable_by(lfirst_oid(cell), column->relowner))
+			ereport(ERROR,
+					errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("role %s, which owns %s, has no right to sequence %s",
+						   quote_identifier(GetUserNameFromId(column->relowner, false)),
+						   relation_label(column->relid), relation_label(lfirst_oid(cell))),
+					errhint("Grant it USAGE on the sequence, or change the default."));
+	}
+}
+
+/*
+ * Anyone can write a default that names any sequence.  That must not win its
+ * author the tag, nor let the author's rows decide where the tag starts.  A
+ * partition is there by the will of its table's owner.
+ */
+void
+attach_check_sequence_rights(const Attach *attach)
+{
+	ListCell   *cell;
+
+	foreach(cell, attach->columns)
+	{
+		if (!((const Column *) lfirst(cell))->relispartition)
+			check_sequence_rights(lfirst(cell));
+	}
 }
 
 static char *

@@ -28,8 +28,8 @@
 
 #define BATCH_SIZE 128
 
-/* Its table, indexes, sequence and old default, and some to spare */
-#define LOCKS_PER_COLUMN 8
+/* A table with a serial primary key takes eight, and more indexes take more. */
+#define LOCKS_PER_COLUMN 12
 
 typedef struct Bulk
 {

@@ -67,8 +67,7 @@ columns_stop_following(const List *columns)
 	{
 		Column	   *column = lfirst(cell);
 
-		if (draws_numbers(&column->draw) && column->relkind != RELKIND_VIEW && !column->relispartition &&
-			follow_stop(column))
+		if (draws_numbers(&column->draw) && column->relkind != RELKIND_VIEW && follow_stop(column))
 			followed = lappend(followed, column);
 	}
 	return followed;

@@ -177,6 +177,13 @@ old_sequence_highest(Oid sequence)
 	return pg_add_s64_overflow(last_value, options.seqincrement - 1, &highest) ? PG_INT64_MAX : highest;
 }
 
+bool
+old_sequence_is_usable_by(Oid sequence, Oid role)
+{
+	return has_privs_of_role(role, sequence_owner(sequence)) ||
+		pg_class_aclcheck(sequence, role, ACL_USAGE | ACL_UPDATE) == ACLCHECK_OK;
+}
+
 /* Its owner, and the grantees that may call nextval, among whom may be ACL_ID_PUBLIC */
 List *
 old_sequence_users(Oid sequence)
