@@ -78,11 +78,11 @@ is($migrator->attempt($_)->{message}, '', "an administrator may $_")
   'SELECT leaf_sync()',
   'SELECT leaf_rewind()',
   "SELECT leaf_detach('first', 'id')",
+  "SELECT leaf_forget_tag('order')",
   "SELECT leaf_reserve('public.orders.id', 5)",
   "SELECT leaf_grant_tag('public.orders.id', 'keeper')",
   "INSERT INTO leaf_counter VALUES ('invoice', '', 41); UPDATE leaf_counter SET last_number = 50; DELETE FROM leaf_counter",
   'SELECT FROM leaf_segments, leaf_columns, leaf_health';
-isnt($migrator->attempt("SELECT leaf_forget_tag('order')")->{sqlstate}, '42501', 'and is not refused leaf_forget_tag');
 
 fails_with($migrator->attempt($_), '42501', qr/permission denied/, "but may not $_")
   for (map { "SELECT leaf_$_('app')" } qw(grant_admin revoke_admin grant_node revoke_node)),
