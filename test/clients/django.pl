@@ -1,4 +1,5 @@
-# A Django project adopts leaf in a migration, runs its tests, and leaves again.
+# A Django project takes the manual's hook, and its own commands work as before.
+# Django 3.2 makes serial keys, and 5.2 identity columns.
 
 use strict;
 use warnings FATAL => 'all';
@@ -11,86 +12,139 @@ use PostgreSQL::Test::Utils;
 use Shop;
 use Test::More;
 
-my ($node, $keeper) = open_shop();
-$keeper->sql('DROP TABLE orders; DROP EXTENSION leaf');
-$node->sql('ALTER ROLE keeper CREATEDB');
+my ($hook, $rewind) = doc_examples('clients', 'Django');
+my $python;
 
-my $project = PostgreSQL::Test::Utils::tempdir;
-my ($model, $migration) = doc_examples('clients', 'Django');
-my ($sync) = doc_examples('clients', 'Test suites, fixtures and schema-only dumps');
+my %project = (
+	'settings.py' => <<~'PYTHON',
+		SECRET_KEY = "test"
+		INSTALLED_APPS = ["django.contrib.contenttypes", "django.contrib.auth", "shop"]
+		DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", "NAME": "shop", "USER": "keeper"}}
+		DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
+		PYTHON
+	'shop/__init__.py' => '',
+	'shop/models.py' => <<~'PYTHON',
+		from django.db import models
 
-mkdir "$project/shop";
-append_to_file("$project/shop/__init__.py", '');
-append_to_file("$project/shop/models.py", $model);
-append_to_file("$project/settings.py", <<~'PYTHON');
-	SECRET_KEY = "test"
-	INSTALLED_APPS = ["shop"]
-	DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", "NAME": "shop", "USER": "keeper"}}
-	PYTHON
+		class Author(models.Model):
+		    name = models.TextField()
 
-local @ENV{qw(PGHOST PGPORT PYTHONPATH DJANGO_SETTINGS_MODULE)} =
-  ($node->host, $node->port, $project, 'settings');
+		class Genre(models.Model):
+		    name = models.TextField()
+
+		class Book(models.Model):
+		    author = models.ForeignKey(Author, models.CASCADE)
+		    genres = models.ManyToManyField(Genre)
+
+		def add_book():
+		    author = Author.objects.create(name="new")
+		    book, = Book.objects.bulk_create([Book(author=author)])
+		    book.genres.create(name="new")
+		    return author.id, book.id, book.genres.get().id
+		PYTHON
+	'shop/fixtures/books.json' => <<~'JSON',
+		[{"model": "shop.author", "pk": 3, "fields": {"name": "buffered"}},
+		 {"model": "shop.genre", "pk": 40, "fields": {"name": "ahead"}},
+		 {"model": "shop.book", "pk": 50000, "fields": {"author": 3, "genres": [40]}}]
+		JSON
+	'shop/tests.py' => <<~'PYTHON');
+		from django.db import connection
+		from django.test import TestCase, TransactionTestCase
+		from shop.models import Author, add_book
+
+		class AfterFixtures:
+		    fixtures = ["books"]
+
+		    def test_keys(self):
+		        for key, loaded in zip(add_book(), (3, 50000, 40)):
+		            self.assertGreater(key, loaded)
+		        with connection.cursor() as cursor:
+		            cursor.execute("SELECT leaf_last_id('public.shop_author.id')")
+		            self.assertEqual(cursor.fetchone()[0], Author.objects.get(name="new").id)
+
+		    test_again = test_keys
+
+		class RolledBack(AfterFixtures, TestCase):
+		    pass
+
+		class Flushed(AfterFixtures, TransactionTestCase):
+		    pass
+
+		class Reset(AfterFixtures, TransactionTestCase):
+		    reset_sequences = True
+		PYTHON
 
 sub manage
 {
 	my (@arguments) = @_;
-	return output_of(qw(python3 -m django), @arguments);
+	return output_of($python, qw(-B -m django), @arguments);
 }
 
-# Returns the keys of one saved order and of two created in bulk.
-sub add_three
+# Returns the keys of a new author, book and genre.
+sub add_book
 {
-	return manage('shell', '-c', <<~'PYTHON');
-		from shop.models import Order
-		orders = [Order.objects.create(note="1")]
-		orders += Order.objects.bulk_create([Order(note="2"), Order(note="3")])
-		print(*(order.id for order in orders))
-		PYTHON
+	return manage(qw(shell -v0 -c), 'from shop.models import *; print(*add_book())');
 }
 
-manage('makemigrations', 'shop');
-manage('migrate');
-is(add_three(), '1 2 3', 'the model starts on a sequence');
+sub migrate
+{
+	manage(qw(makemigrations shop));
+	manage('migrate');
+	return;
+}
 
-append_to_file("$project/shop/migrations/0002_leaf.py", $migration);
-manage('migrate');
-is($keeper->sql('SELECT relation, generator FROM leaf_columns'),
-	'shop_order|segment', 'the migration attaches it');
-is(add_three(), '4 5 6', 'and it still gets its keys');
-like(manage('makemigrations', '--check'), qr/No changes/, 'Django sees nothing to migrate');
+sub try_django
+{
+	my ($node) = @_;
+	my %shop = (db => 'shop', user => 'keeper');
 
-manage('flush', '--no-input');
-is(add_three(), '7 8 9', 'IDs go on after flush');
+	migrate();
+	is(add_book(), '1 1 1', 'the project starts on sequences');
+	my $tables = keys_of($node)->{sequence};
 
-append_to_file("$project/orders.json",
-	'[{"model": "shop.order", "pk": 10, "fields": {"note": "fixture"}}]');
-manage('loaddata', "$project/orders.json");
-is($keeper->sql($sync), 'public.shop_order.id|advanced', 'loaddata leaves the tag behind');
-like(add_three(), qr/^\d{2,} \d+ \d+$/, 'after sync, inserts pass the fixture');
+	write_files('shop/apps.py' => $hook);
+	manage('migrate');
+	is_deeply(keys_of($node), { leaf => $tables }, "migrate moves every key, Django's own too");
+	is(add_book(), '2 2 2', 'which go on');
+	like(manage(qw(makemigrations --check)), qr/No changes/, 'Django sees nothing to migrate');
 
-append_to_file("$project/shop/tests.py", <<~'PYTHON');
-	from django.test import TestCase, TransactionTestCase
-	from shop.models import Order
+	manage(qw(loaddata books));
+	is(add_book(), '4 50001 41', 'keys pass those that loaddata brings');
 
-	class Draws:
-	    def test_first(self):
-	        print("drew", Order.objects.create(note="1").id)
+	append_to_file('shop/models.py', <<~'PYTHON');
 
-	    test_second = test_first
+		class Review(models.Model):
+		    book = models.ForeignKey(Book, models.CASCADE)
+		PYTHON
+	migrate();
+	is_deeply(keys_of($node), { leaf => "$tables shop_review" }, 'a new model is attached');
 
-	class RolledBack(Draws, TestCase):
-	    pass
+	write_files('settings.py' => $project{'settings.py'} =~ s/AutoField/BigAutoField/r);
+	migrate();
+	is_deeply(keys_of($node), { leaf => "$tables shop_review" }, 'widened keys are still attached');
+	$node->sql('INSERT INTO shop_author VALUES (5e9, $$wide$$)', %shop);
+	like(add_book(), qr/^5000000001 5\d{4} \d+$/, 'and followed beyond 32 bits');
 
-	class Flushed(Draws, TransactionTestCase):
-	    pass
-	PYTHON
-is(join(' ', manage('test', 'shop') =~ /^drew (\d+)/gm),
-	'1 2 3 4', "Django's runner creates, uses and drops its own database");
+	manage(qw(flush --no-input));
+	like(add_book(), qr/^500000\d{4} 5\d{4} \d+$/, 'IDs go on after flush');
+	manage(qw(flush --no-input));
+	$node->sql($rewind, %shop);
+	is(add_book(), '1 1 1', 'or start again after a rewind');
 
-my $highest = $keeper->sql('SELECT max(id) FROM shop_order');
-manage('migrate', 'shop', '0001');
-is($keeper->sql("SELECT count(*) FROM pg_extension WHERE extname = 'leaf'"),
-	0, 'the migration can be reversed');
-all_rising([ $highest, split / /, add_three() ], 'onto a sequence above all IDs');
+	like(manage('test'), qr/^System check identified no issues/m, 'tests with fixtures pass');
+	like(manage(qw(test --parallel 2 -v2)), qr/^System check identified no issues/m, 'and in cloned databases');
+	is($node->sql("SELECT count(*) FROM pg_database WHERE datname ~ '^test_'"), 0, 'which are dropped');
+	return;
+}
+
+for ([ debian => 'python3' ], [ conda => "$ENV{LEAF_FRAMEWORKS}/python/bin/python" ])
+{
+	(my $source, $python) = @$_;
+	my $node = empty_shop($source);
+	local @ENV{qw(PGHOST PGPORT DJANGO_SETTINGS_MODULE)} = ($node->host, $node->port, 'settings');
+
+	new_project(%project);
+	subtest 'Django ' . manage('--version'), \&try_django, $node;
+}
 
 done_testing();

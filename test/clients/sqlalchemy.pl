@@ -1,4 +1,5 @@
-# SQLAlchemy models get their keys back.
+# An Alembic project takes the manual's lines.  Its models insert in batches as
+# before, and autogenerate finds nothing to change.
 
 use strict;
 use warnings FATAL => 'all';
@@ -11,42 +12,130 @@ use PostgreSQL::Test::Utils;
 use Shop;
 use Test::More;
 
-my ($node, $keeper) = open_shop();
-my ($model) = doc_examples('clients', 'SQLAlchemy');
+my ($lines) = doc_examples('clients', 'SQLAlchemy and Alembic');
+my $node = empty_shop('main');
+my $url = 'postgresql+psycopg://keeper@/shop';
 
 local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);
+new_project('models.py' => <<~'PYTHON');
+	from sqlalchemy import BigInteger, Column, ForeignKey, Identity, Table
+	from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-# Adds one object and then two at once, and returns their keys.
-sub add_three
+	class Base(DeclarativeBase):
+	    pass
+
+	class Author(Base):
+	    __tablename__ = "authors"
+	    id: Mapped[int] = mapped_column(primary_key=True)
+	    name: Mapped[str]
+
+	class Genre(Base):
+	    __tablename__ = "genres"
+	    id: Mapped[int] = mapped_column(primary_key=True)
+	    name: Mapped[str]
+
+	class Book(Base):
+	    __tablename__ = "books"
+	    id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+	    author_id: Mapped[int] = mapped_column(ForeignKey("authors.id"))
+	    author: Mapped[Author] = relationship()
+	    genres: Mapped[list[Genre]] = relationship(secondary=Table(
+	        "book_genres", Base.metadata,
+	        Column("book_id", ForeignKey("books.id"), primary_key=True),
+	        Column("genre_id", ForeignKey("genres.id"), primary_key=True)))
+	PYTHON
+
+sub python
 {
-	my ($class) = @_;
+	my (@arguments) = @_;
+	return output_of("$ENV{LEAF_FRAMEWORKS}/python/bin/python", '-B', @arguments);
+}
 
-	return output_of('python3', '-c', <<~"PYTHON");
-		from sqlalchemy import create_engine
+sub alembic
+{
+	my (@arguments) = @_;
+	return python(qw(-m alembic), @arguments);
+}
+
+sub edit
+{
+	my ($path, $pattern, $replacement) = @_;
+	my $text = slurp_file($path);
+
+	$text =~ s/$pattern/$replacement/ or BAIL_OUT("$path has no $pattern");
+	return write_files($path => $text);
+}
+
+sub migrate
+{
+	alembic(qw(revision --autogenerate));
+	alembic(qw(upgrade head));
+	return;
+}
+
+# Adds 500 books, each with an author and a genre.  Returns the number of
+# statements, and the authors' keys.
+sub add_books
+{
+	my ($first) = @_;
+
+	return split /\n/, python('-c', <<~"PYTHON"), 2;
+		from sqlalchemy import create_engine, event
 		from sqlalchemy.orm import Session
-		$model
+		from models import Author, Book, Genre
 
-		class Receipt(Base):
-		    __tablename__ = "receipts"
-		    id = Column(BigInteger, primary_key=True)
-		    note = Column(Text)
-
-		engine = create_engine("postgresql://keeper@/shop")
-		Base.metadata.create_all(engine)
+		engine = create_engine("$url")
+		statements = []
+		event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call))
 		with Session(engine) as session, session.begin():
-		    for batch in [$class(note="1")], [$class(note="2"), $class(note="3")]:
-		        session.add_all(batch)
-		        session.flush()
-		        for added in batch:
-		            print(added.id)
+		    books = [Book(author=Author(name=str(n)), genres=[Genre(name=str(n))]) for n in range($first, $first + 500)]
+		    session.add_all(books)
+		    session.flush()
+		    print(len(statements), *(book.author.id for book in books), sep="\\n")
 		PYTHON
 }
 
-$keeper->sql("SELECT leaf_create_tag('invoice', 700)");
-is(add_three('Invoice'), "700\n701\n702", 'server_default draws from the tag');
-is(stored_ids($keeper, 'invoices'), "700\n701\n702", 'each key is that of its row');
+alembic(qw(init migrations));
+edit('alembic.ini', qr/^sqlalchemy.url = \K.*/m, $url);
+edit('migrations/env.py', qr/^target_metadata = None/m, "from models import Base\ntarget_metadata = Base.metadata");
+migrate();
+is((add_books(1))[0], 4, 'on sequences, a flush sends a statement for each table');
 
-$keeper->sql("SELECT leaf_advance_tag(leaf_attach('receipts', 'id'), 900)");
-is(add_three('Receipt'), "900\n901\n902", 'an attached table needs no change to its model');
+edit('migrations/env.py', qr/^ {8}context\.configure\(.*run_migrations\(\)\n/ms, $lines =~ s/^(?=.)/        /gmr);
+alembic(qw(upgrade head));
+is_deeply(keys_of($node), { leaf => 'authors books genres' }, 'upgrade moves every key');
+
+my ($statements, $keys) = add_books(501);
+is($statements, 4, 'a flush sends as few statements');
+is($keys, join("\n", 501 .. 1000), 'and the keys go on');
+is($node->sql(<<~'SQL', db => 'shop'), 1000, 'each object got the key of its own row');
+	SELECT count(*) FROM books JOIN authors a ON a.id = author_id
+	JOIN book_genres ON book_id = books.id JOIN genres g ON g.id = genre_id WHERE a.name = g.name
+	SQL
+like(alembic('check'), qr/^No new upgrade operations/, 'autogenerate finds no change');
+
+append_to_file('models.py', <<~'PYTHON');
+
+	class Review(Base):
+	    __tablename__ = "reviews"
+	    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+	    book_id: Mapped[int] = mapped_column(ForeignKey("books.id"))
+	PYTHON
+migrate();
+is_deeply(keys_of($node), { leaf => 'authors books genres reviews' }, 'a new table is attached');
+like(alembic('check'), qr/^No new upgrade operations/, 'no change is found for an identity column');
+
+edit('migrations/env.py', qr/(?=include_object=)/, 'compare_server_default=True, ');
+like(alembic('check'), qr/^No new upgrade operations/, 'nor when defaults are compared');
+
+edit('models.py', qr/(?=Identity\(\))/, 'BigInteger, ');
+migrate();
+is($node->sql('INSERT INTO reviews VALUES (5e9, 1); INSERT INTO reviews (book_id) VALUES (1) RETURNING id', db => 'shop'),
+	5_000_000_001, 'but it does find that a key is widened');
+
+alembic(qw(downgrade base));
+alembic(qw(upgrade head));
+is_deeply(keys_of($node), { leaf => 'authors books genres reviews' }, 'the migrations run down and up again');
+is((add_books(1))[0], 4, 'to tables that take inserts');
 
 done_testing();
