@@ -47,10 +47,6 @@ sub replace_while_in_use
 	restart_with($from);
 	my $old = $node->session;
 	draws($old, "$from draws");
-
-	# The next worker then runs the other library.
-	$node->sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_type = 'leaf worker'");
-	$node->wait_for_no_worker;
 	install_build($to);
 
 	my $new = $node->session;
@@ -60,6 +56,10 @@ sub replace_while_in_use
 	is($new->sql('SELECT snowflake_timestamp(0) < now()'), 't', 'what needs no shared memory works');
 
 	is(scalar(() = take($old, $ORDER, 10)), 10, 'an old connection draws what is buffered');
+
+	# The next worker then runs the other library.
+	$node->sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_type = 'leaf worker'");
+	$node->wait_for_no_worker;
 	is($old->attempt("SET leaf.refill_timeout = '500ms'; SELECT leaf_reserve('order', 5)")->{sqlstate},
 		'53000', "the new library's worker does not serve it");
 	is($old->sql('SELECT 1'), 1, 'and the server has not crashed');

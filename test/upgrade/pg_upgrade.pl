@@ -33,6 +33,11 @@ $old->sql(<<~'SQL', %shop);
 open_shop($old, %shop);
 place_orders($old, 1000, %shop);
 my $highest = draw_unstored($old, 1000, %shop);
+$old->sql("SELECT leaf_create_tag('invoice'); SELECT leaf_next_id('invoice') FROM generate_series(1, 27)", %shop);
+
+# This database has not been updated since the last release.
+$old->sql('CREATE DATABASE released');
+$old->sql("CREATE EXTENSION leaf VERSION '1.0.0'; SELECT leaf_create_tag('order', 500)", db => 'released');
 $old->restart;
 
 my $contents = <<~'SQL';
@@ -64,6 +69,7 @@ command_ok(
 $new->set_clock(-3600);
 $new->start;
 is($new->sql($contents, %shop), $before, 'tags, horizon, layouts, triggers and grants arrive');
+is($new->sql("SELECT leaf_next_id('invoice')", %shop), 28, 'the upgrade leaves no gap');
 goes_on_after($new, $highest, 'IDs go on above those that were rolled back', %shop);
 is($new->sql('SELECT worker_id FROM snowflake_status', %shop), 9, 'the database keeps its worker ID');
 is($new->sql("SELECT leaf_advance_tag('order', 1000000); SELECT leaf_next_id('order')", %shop),
@@ -75,5 +81,8 @@ command_like(
 	'a later dump has the tags');
 is($new->attempt('DROP TABLE orders, layouts; DROP EXTENSION leaf', db => 'shop')->{err},
 	'', 'the extension can be dropped');
+
+is($new->sql("ALTER EXTENSION leaf UPDATE; SELECT leaf_next_id('order')", db => 'released'),
+	500, 'an earlier catalog can be updated afterwards');
 
 done_testing();
