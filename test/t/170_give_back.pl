@@ -57,6 +57,9 @@ for my $occasion (sort keys %occasions)
 
 	$session->sql("SELECT leaf_create_tag('TAG'); $more(1, 27); $cases{$_}[1]" =~ s/TAG/$occasion: $_/gr)
 	  for sort keys %cases;
+
+	# This is served after the prefetches.  One that is cut short would be a gap.
+	$session->sql("SELECT leaf_create_tag('$occasion'); SELECT leaf_reserve('$occasion', 1)");
 	$session->quit;
 	$occasions{$occasion}->();
 

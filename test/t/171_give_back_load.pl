@@ -77,7 +77,7 @@ cmp_ok($admin->sql("SELECT (max(id) - count(*)) / 100000 FROM drawn WHERE tag = 
 undef $_ for $admin, @clients;
 
 # Clients report each ID at once, since the shutdown will end them.
-my $next = $node->sql("UPDATE leaf_alloc SET step = 1000 WHERE biz_tag = 'light'; SELECT leaf_next_id('light')");
+my $next = $node->sql("SELECT leaf_next_id('light')");
 for my $round (1 .. 3)
 {
 	@clients = map { $node->session->submit(<<~'SQL') } 1 .. 2;

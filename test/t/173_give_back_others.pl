@@ -94,6 +94,7 @@ for my $synchronous ('', '*')
 	configure($primary, synchronous_standby_names => $synchronous);
 	$primary->wait_for("SELECT state = 'streaming' FROM pg_stat_replication");
 	my $last = draw($primary, 'postgres', 150);
+	$primary->wait_for("SELECT next_segment IS NOT NULL FROM leaf_segments WHERE biz_tag = 'order'");
 	$primary->stop;
 	$standby->promote;
 	is(draw($standby, 'postgres', 1), $last + 1, "a switchover leaves no gap (standby names '$synchronous')");

@@ -7,7 +7,6 @@ use warnings FATAL => 'all';
 
 use Bench::Measure;
 use Bench::Report;
-use List::Util qw(min);
 
 my ($FEW, $MANY) = (50_000, 200_000);
 
@@ -31,22 +30,17 @@ sub run
 {
 	my ($node) = @_;
 
-	# A round takes seconds, and quadratic work would show as 4.
-	local $ENV{ROUNDS} = min($ENV{ROUNDS} // 3, 3);
-
 	$node->sql('CREATE DATABASE migration');
 	my $session = $node->session(db => 'migration');
 	$session->sql('CREATE EXTENSION leaf');
 
+	# Each takes seconds, so it is measured once.  Quadratic work would show as 4.
 	for my $name (sort keys %WORK)
 	{
-		my %seconds = interleave(
-			few => sub { seconds_each($session, $WORK{$name}, $FEW) },
-			many => sub { seconds_each($session, $WORK{$name}, $MANY) });
+		my ($few, $many) = map { seconds_each($session, $WORK{$name}, $_) } $FEW, $MANY;
 
-		report("$name, 200,000 times in one transaction: time for each",
-			[ map { $_ * 1e6 } @{ $seconds{many} } ], '%.1f µs');
-		report('the same over the time for each of 50,000', ratios(@seconds{qw(many few)}), '%.2fx', at_most => 1.5);
+		report("$name, 200,000 times in one transaction: time for each", [ $many * 1e6 ], '%.1f µs');
+		report('the same over the time for each of 50,000', [ $many / $few ], '%.2fx', at_most => 1.5);
 	}
 	$session->quit;
 	$node->sql('DROP DATABASE migration');
