@@ -53,7 +53,7 @@ SELECT leaf_drop_tag('order');
 SELECT leaf_advance_tag('order', 5000);
 SELECT leaf_restart_tag('order', 1);
 SELECT leaf_sync();
-SELECT leaf_discard('order');
+SELECT leaf_forget_tag('order');
 SELECT leaf_reserve('order', 10);
 SELECT leaf_grant_node('regress_leaf_user');
 UPDATE leaf_alloc SET max_id = 5000;

@@ -50,9 +50,11 @@ typedef struct TagSpec
 	int64		start;			/* its first ID */
 	int32		step;
 	int32		max_step;		/* 0 for the column's default */
-	Oid			grantee;		/* close it and grant it to this role, if valid */
+	Oid			grantee;		/* close it and grant it to this role, if
+								 * valid */
 	bool		is_scope;		/* take the sizes and grants from its parent */
-	int32		parent_length;	/* bytes of the tag's name that are the parent's */
+	int32		parent_length;	/* bytes of the tag's name that are the
+								 * parent's */
 } TagSpec;
 
 extern const TableColumn leaf_alloc_columns[];

@@ -182,7 +182,7 @@ static void
 append_array_element(StringInfo array, const char *text)
 {
 	appendStringInfoString(array, array->len == 0 ? "{\"" : ",\"");
-	for (; *text != '\0'; text++)
+	for (; *text !='\0'; text ++)
 	{
 		if (*text == '"' || *text == '\\')
 			appendStringInfoChar(array, '\\');

@@ -167,7 +167,8 @@ workers_can_start(RequestState *state)
 static void
 await_reply(RequestState *state, dsa_pointer pointer, bool wait_for_locks)
 {
-	bool		contended = wait_for_locks && TransactionIdIsValid(state->request.contended_by);
+	Blocker		contender = {.xid = state->request.contended_by};
+	bool		contended = wait_for_locks && TransactionIdIsValid(contender.xid);
 
 	while (!state->expired && !queue_poll(pointer, &state->reply))
 	{
@@ -175,7 +176,7 @@ await_reply(RequestState *state, dsa_pointer pointer, bool wait_for_locks)
 
 		/* Only a wait of ours lets the deadlock detector see the whole cycle. */
 		if (contended)
-			wait_for_blocker(state, &(Blocker) {.xid = state->request.contended_by});
+			wait_for_blocker(state, &contender);
 
 		if (contended && worker_get_state() == WORKER_AWAITING_LOCK)
 			sleep_on_latch(WAKEUP_INTERVAL_MS, LEAF_WAIT_REFILL);

@@ -14,7 +14,7 @@
 /* A backend's view of the current segment, and the IDs it has taken from it */
 typedef struct SegmentCursor
 {
-	struct TagBuffer *buffer;			/* NULL if there is no cursor */
+	struct TagBuffer *buffer;	/* NULL if there is no cursor */
 	uint64		generation;
 	uint64		first_pos;
 	uint64		recheck_pos;	/* from this position on, consult the buffer */

@@ -59,7 +59,7 @@ typedef struct LeafDatabase
 	uint32		allocator_host; /* position in the host list to try first */
 
 	/* worker/giveback.c and worker/floors.c; used by the worker alone */
-	int64		idle_checked_at;/* steady time */
+	int64		idle_checked_at;	/* steady time */
 	bool		has_unstored_floors;
 
 	/* segment/buffer_table.c */

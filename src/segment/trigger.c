@@ -129,7 +129,7 @@ before_update(const TriggerData *trigger, const EditedRow *old)
 {
 	TupleDesc	desc = RelationGetDescr(trigger->tg_relation);
 	bool		is_restart = restarting != NULL && strcmp(restarting, old->tag) == 0;
-	EditedRow		new;
+	EditedRow	new;
 
 	/* Even the same value counts: the next ID must be at least that. */
 	bool		assigns_max_id = bms_is_member(Anum_leaf_alloc_max_id - FirstLowInvalidHeapAttributeNumber,
@@ -183,7 +183,7 @@ Datum
 leaf_alloc_edited(PG_FUNCTION_ARGS)
 {
 	const TriggerData *trigger = (const TriggerData *) fcinfo->context;
-	EditedRow		row;
+	EditedRow	row;
 
 	if (!CALLED_AS_TRIGGER(fcinfo))
 		elog(ERROR, "leaf_alloc_edited must be called as a trigger");

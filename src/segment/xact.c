@@ -143,7 +143,10 @@ repair(PrivateTag *state)
 	}
 	else
 	{
-		/* We may have lost the lock and taken it again, with others in between. */
+		/*
+		 * We may have lost the lock and taken it again, with others in
+		 * between.
+		 */
 		buffer_table_discard(state->tag);
 		if (max_id > state->unused.start)
 			drop_unused(state);

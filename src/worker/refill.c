@@ -28,6 +28,12 @@ task_lock_row(Task *task, Table *table, bool missing_ok)
 
 	if (alloc_begin(table, RowExclusiveLock, blocker))
 	{
+		/*
+		 * The tool that has been at these triggers has been at leaf_grant's
+		 * too.
+		 */
+		if (!alloc_triggers_always_fire(table))
+			tag_acl_restore_trigger();
 		if (alloc_restore_triggers(table, blocker))
 			result = alloc_lock_row(table, task->request->name, blocker);
 		buffers_verify();

@@ -109,7 +109,7 @@ subtest migrate => sub {
 
 	my $keeper = $node->session(db => 'migrated', user => 'keeper');
 	$keeper->sql("SELECT leaf.leaf_attach('$_', 'id', 'snowflake', layout => 'javascript')") for qw(authors books genres);
-	is( add_book(),
+	is(add_book(),
 		$keeper->sql("SELECT format('[%s,%s,%s]', author, id, genre) FROM books JOIN book_genres ON book = id WHERE id > 2 ^ 40"),
 		'snowflake IDs of the layout "javascript" survive as numbers');
 };

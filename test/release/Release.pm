@@ -91,7 +91,7 @@ sub install_build
 
 	unless ($turn)
 	{
-		open $turn, '<', $INSTALLATION or croak "could not open $INSTALLATION: $!";    ## no critic (RequireBriefOpen)
+		open $turn, '<', $INSTALLATION or croak "could not open $INSTALLATION: $!"; ## no critic (RequireBriefOpen)
 		flock $turn, LOCK_EX or croak "could not lock $INSTALLATION: $!";
 	}
 	_replace('--pkglibdir', '', "$tree/leaf.so");

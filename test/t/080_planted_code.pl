@@ -204,9 +204,11 @@ $node->sql(<<~'SQL', %plain);
 	SELECT 'CREATE TABLE t' || n || ' (tag varchar(128) REFERENCES leaf_alloc)' FROM generate_series(1, 60) n \gexec
 	SQL
 my ($judge, $granter) = map { $node->session(%plain) } 1 .. 2;
+$node->sql("SELECT leaf_create_tag('judged')", %plain);
+$judge->attempt('SELECT leaf_advance_tag(NULL, 1)');
 $judge->sql(<<~'SQL');
-	PREPARE judge AS SELECT leaf_begin_edit(false);
-	SELECT leaf_begin_admin(false), count(*) FROM leaf_alloc;
+	PREPARE judge AS SELECT leaf_advance_tag('judged', 1);
+	SELECT count(*) FROM leaf_alloc;
 	EXPLAIN EXECUTE judge;
 	SQL
 $granter->sql('BEGIN; GRANT SELECT ON leaf_alloc TO pg_monitor; LOCK pg_proc');
@@ -218,7 +220,7 @@ is($judge->result->{err}, '', 'a concurrent GRANT does not upset the check');
 $node->sql(<<~"SQL", %keeper);
 	ALTER SCHEMA public RENAME TO moved;
 	CREATE SCHEMA public;
-	CREATE FUNCTION public.leaf_check_argument(boolean, text) RETURNS boolean
+	CREATE FUNCTION public.leaf_set_duty(regrole, text, boolean) RETURNS boolean
 	    LANGUAGE plpgsql AS \$\$$confess\$\$;
 	SQL
 $node->sql("SELECT moved.leaf_grant_node('keeper')", %keeper);
