@@ -1,11 +1,13 @@
-# The reference's examples work, it leaves nothing out, and links lead somewhere.
+# The reference's examples work, it leaves nothing out, links lead somewhere,
+# and the README lists every page.
 
 use strict;
 use warnings FATAL => 'all';
 
 use File::Basename qw(dirname);
 use LeafTest;
-use PostgreSQL::Test::Utils qw(slurp_file);
+use LeafTest::Docs;
+use PostgreSQL::Test::Utils qw(run_command slurp_file);
 use Test::More;
 
 my $reference = slurp_file('docs/reference.md');
@@ -40,10 +42,40 @@ cmp_ok(scalar @names, '>', 50, 'the catalog lists what to look for');
 is_deeply([ grep { $reference !~ /`\Q$_\E[`(]/ } @names ],
 	[], 'the reference has every function, relation, column and setting');
 
+# PostgreSQL's table of error codes gives the SQLSTATE for each name in the source.
+my $sharedir = (run_command([ 'pg_config', '--sharedir' ]))[0];
+my %sqlstate = reverse slurp_file("$sharedir/errcodes.txt") =~ /^(\w{5})\s+E\s+(\w+)/mg;
+my %raised = map { $sqlstate{$_} ? ($sqlstate{$_} => 1) : () } map { slurp_file($_) =~ /\berrcode\((ERRCODE_\w+)\)/g } glob 'src/*/*.c';
+delete $raised{XX000};
+my $errors = doc_section('reference', 'Errors');
+cmp_ok(scalar keys %raised, '>', 15, 'the source lists the errors to look for');
+is_deeply([ grep { $errors !~ /`$_`/ } sort keys %raised ], [], 'the reference has every SQLSTATE');
+
+# Code is neither a heading nor a link.
+sub prose
+{
+	my ($page) = @_;
+	return slurp_file($page) =~ s/^ *```.*?^ *```$//msgr;
+}
+
+# GitHub makes an anchor of a heading's words, in lower case, with hyphens.
+sub link_works
+{
+	my ($page, $link) = @_;
+	my ($path, $anchor) = split /#/, $link;
+	my $target = $path eq '' ? $page : dirname($page) . "/$path";
+
+	return -e $target unless defined $anchor && -f $target;
+	return scalar grep { $anchor eq lc(s/[^\w -]//gr =~ tr/ /-/r) } prose($target) =~ /^#+ (.*)/mg;
+}
+
 for my $page (glob 'README.md src/README.md docs/*.md')
 {
-	my @targets = slurp_file($page) =~ /\]\(([^):#]+)[)#]/g;
-	is_deeply([ grep { !-e dirname($page) . "/$_" } @targets ], [], "links in $page");
+	my @links = prose($page) =~ /\]\(([^):]+)\)/g;
+	is_deeply([ grep { !link_works($page, $_) } @links ], [], "links in $page");
 }
+
+my $contents = prose('README.md') =~ s/.*^## Manual$//msr;
+is_deeply([ grep { index($contents, "]($_)") < 0 } glob 'docs/*.md' ], [], 'the README lists every page');
 
 done_testing();
