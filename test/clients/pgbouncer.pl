@@ -58,7 +58,8 @@ is($bob->sql('SHOW leaf.refill_timeout'), '10s', 'SET LOCAL ends with the transa
 
 my $bobs = $bob->sql($transaction);
 is($ann->sql("SELECT leaf_last_id('order')"), $bobs, "later, leaf_last_id may be another client's");
-is($ann->sql("DISCARD ALL; SELECT leaf_last_id('order')"), $bobs, 'even after DISCARD ALL');
+$ann->sql('DISCARD ALL');
+fails_with($ann->attempt("SELECT leaf_last_id('order')"), '55000', qr/not yet drawn/, 'but not after DISCARD ALL');
 
 $ann->sql("SET leaf.refill_timeout = '1s'");
 is($bob->sql('SHOW leaf.refill_timeout'), '1s', 'and so may a SET');

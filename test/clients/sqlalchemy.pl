@@ -133,6 +133,7 @@ migrate();
 is($node->sql('INSERT INTO reviews VALUES (5e9, 1); INSERT INTO reviews (book_id) VALUES (1) RETURNING id', db => 'shop'),
 	5_000_000_001, 'but it does find that a key is widened');
 
+$node->sql('TRUNCATE reviews', db => 'shop');
 alembic(qw(downgrade base));
 alembic(qw(upgrade head));
 is_deeply(keys_of($node), { leaf => 'authors books genres reviews' }, 'the migrations run down and up again');
