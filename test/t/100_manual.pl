@@ -1,5 +1,5 @@
-# The reference's examples work, it leaves nothing out, links lead somewhere,
-# and the README lists every page.
+# The reference's examples work and it leaves nothing out.  Pages open with
+# examples that run, links lead somewhere, and the README lists every page.
 
 use strict;
 use warnings FATAL => 'all';
@@ -50,6 +50,15 @@ delete $raised{XX000};
 my $errors = doc_section('reference', 'Errors');
 cmp_ok(scalar keys %raised, '>', 15, 'the source lists the errors to look for');
 is_deeply([ grep { $errors !~ /`$_`/ } sort keys %raised ], [], 'the reference has every SQLSTATE');
+
+# Other tests run the openings of the remaining pages, which need more servers or files.
+for my $page (qw(segments snowflake guarantees monitoring allocator-load))
+{
+	my ($opening) = slurp_file("docs/$page.md") =~ /\A(?:(?!^## ).)*?^```sql\n(.*?)^```/ms;
+
+	$node->sql(qq{CREATE DATABASE "$page"});
+	is($node->attempt("CREATE EXTENSION leaf;\n$opening", db => $page)->{err}, '', "$page.md opens with a block that runs");
+}
 
 # Code is neither a heading nor a link.
 sub prose
