@@ -46,17 +46,18 @@ find_forwarder(Oid draw)
 						   ObjectIdGetDatum(get_func_namespace(draw)));
 }
 
+/* The forwarder only passes a Datum on, so it serves draws of any type. */
 static CoalesceExpr *
 batchable_draw(const FuncExpr *draw, Oid forwarder)
 {
 	Const	   *function = makeConst(INTERNALOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(draw->funcid), false, true);
-	FuncExpr   *forward = makeFuncExpr(forwarder, INT8OID, lappend(list_copy(draw->args), function),
+	FuncExpr   *forward = makeFuncExpr(forwarder, draw->funcresulttype, lappend(list_copy(draw->args), function),
 									   InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
 	NextValueExpr *unreached = makeNode(NextValueExpr);
 	CoalesceExpr *result = makeNode(CoalesceExpr);
 
-	unreached->typeId = INT8OID;
-	result->coalescetype = INT8OID;
+	unreached->typeId = draw->funcresulttype;
+	result->coalescetype = draw->funcresulttype;
 	result->args = list_make2(forward, unreached);
 	result->location = -1;
 	return result;
