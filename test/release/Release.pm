@@ -37,8 +37,12 @@ our @EXPORT = qw($RELEASED $NEW tree_of install_build installed update_leaf vers
 our ($RELEASED, $NEW) =
   map { slurp_file(tree_of($_) . '/leaf.control') =~ /^default_version = '(.*)'/m } qw(released new);
 
-my $INSTALLATION = "$ENV{LEAF_SANDBOX}/released";
 my $turn;
+
+sub _installation
+{
+	return "$ENV{LEAF_SANDBOX}/released";
+}
 
 =item tree_of($build)
 
@@ -65,7 +69,7 @@ sub _output_of
 sub _replace
 {
 	my ($option, $subdirectory, @files) = @_;
-	my $directory = _output_of("$INSTALLATION/bin/pg_config", $option) =~ s/\n/$subdirectory/r;
+	my $directory = _output_of(_installation() . '/bin/pg_config', $option) =~ s/\n/$subdirectory/r;
 
 	croak "$directory is outside the sandbox" unless $directory =~ m{/released/install/};
 	unlink glob "$directory/leaf[.-]*";
@@ -91,8 +95,8 @@ sub install_build
 
 	unless ($turn)
 	{
-		open $turn, '<', $INSTALLATION or croak "could not open $INSTALLATION: $!"; ## no critic (RequireBriefOpen)
-		flock $turn, LOCK_EX or croak "could not lock $INSTALLATION: $!";
+		open $turn, '<', _installation() or croak "could not open the installation: $!"; ## no critic (RequireBriefOpen)
+		flock $turn, LOCK_EX or croak "could not lock the installation: $!";
 	}
 	_replace('--pkglibdir', '', "$tree/leaf.so");
 	my $scripts = _replace('--sharedir', '/extension', "$tree/leaf.control", glob "$tree/sql/leaf--*.sql");
@@ -104,7 +108,7 @@ sub install_build
 
 sub installed
 {
-	return (install_path => $INSTALLATION);
+	return (install_path => _installation());
 }
 
 =item update_leaf($client, %connection)
