@@ -18,10 +18,7 @@
 #include "catalog/row_lock.h"
 #include "catalog/triggers.h"
 
-#define Anum_leaf_floor_biz_tag		1
-#define Anum_leaf_floor_floor_id	2
-
-static const TableColumn columns[] = {{"biz_tag", VARCHAROID}, {"floor_id", INT8OID}, {NULL}};
+const TableColumn leaf_floor_columns[] = {{"biz_tag", VARCHAROID}, {"floor_id", INT8OID}, {NULL}};
 
 /* False if the extension is too old to have the table, or if it is locked. */
 static bool
@@ -31,7 +28,7 @@ floor_begin(Table *table, LOCKMODE mode, Blocker *blocker)
 
 	if (!OidIsValid(relid) || !table_begin(table, relid, mode, blocker))
 		return false;
-	check_table_shape(table->relation, columns);
+	check_table_shape(table->relation, leaf_floor_columns);
 	return true;
 }
 

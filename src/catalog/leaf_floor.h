@@ -8,6 +8,13 @@
 #ifndef LEAF_LEAF_FLOOR_H
 #define LEAF_LEAF_FLOOR_H
 
+#include "catalog/table.h"
+
+#define Anum_leaf_floor_biz_tag		1
+#define Anum_leaf_floor_floor_id	2
+
+extern const TableColumn leaf_floor_columns[];
+
 extern int64 floor_read(const char *tag);
 extern bool floor_raise(const char *tag, int64 floor);
 extern bool floor_delete(const char *tag);

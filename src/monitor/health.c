@@ -96,7 +96,8 @@ leaf_problems(PG_FUNCTION_ARGS)
 
 	check_refills(&health);
 	check_lease(&health);
-	check_capacity(&health);
+	check_columns(&health);
+	check_layouts(&health);
 	check_standbys(&health);
 	check_publications(&health);
 	check_unattached_keys(&health);

@@ -46,7 +46,13 @@ extern void check_refills(const Health *health);
 extern void check_lease(const Health *health);
 
 /* capacity.c */
-extern void check_capacity(const Health *health);
+extern bool is_nearly_full(int64 used, int64 all);
+extern void report_nearly_full(const Health *health, int64 used, int64 all, const char *subject, const char *what,
+							   const char *hint);
+extern void check_layouts(const Health *health);
+
+/* columns.c */
+extern void check_columns(const Health *health);
 
 /* topology.c */
 extern void check_standbys(const Health *health);

@@ -3,54 +3,21 @@
  * publication.c
  *	  Checks that a subscriber gets what it needs to take over.
  *
- * A table draws from leaf if a default or a trigger of its calls a generator,
- * anywhere in an expression.  pg_depend knows that, and pg_publication_tables
- * would wait for locks on the tables.
+ * We read the catalogs, as pg_publication_tables would wait for locks on the tables.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "access/table.h"
 #include "access/tableam.h"
 #include "catalog/partition.h"
-#include "catalog/pg_attrdef.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_publication.h"
-#include "catalog/pg_trigger.h"
-#include "catalog/pg_type.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/catcache.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
-#include "catalog/column_depend.h"
+#include "catalog/function_use.h"
 #include "catalog/table.h"
 #include "monitor/health.h"
-
-/* What a generator keeps in leaf's tables */
-typedef enum Keeps
-{
-	KEEPS_NOTHING,
-	KEEPS_TAGS,
-	KEEPS_COUNTERS,
-} Keeps;
-
-static const struct
-{
-	const char *name;
-	Keeps		keeps;
-}			generators[] = {
-	{"leaf_next_id", KEEPS_TAGS},
-	{"leaf_next_key", KEEPS_TAGS},
-	{"leaf_next_scoped_id", KEEPS_TAGS},
-	{"leaf_assign_id", KEEPS_TAGS},
-	{"leaf_next_number", KEEPS_COUNTERS},
-	{"leaf_assign_number", KEEPS_COUNTERS},
-	{"snowflake_next_id", KEEPS_NOTHING},
-};
 
 /* The publications that have a table, other than those FOR ALL TABLES. */
 static List *
@@ -73,62 +40,20 @@ publications_of(Oid relid)
 	return publications;
 }
 
-static Oid
-table_of_trigger(Oid trigger)
-{
-	Relation	catalog = table_open(TriggerRelationId, AccessShareLock);
-	HeapTuple	tuple = get_catalog_object_by_oid(catalog, Anum_pg_trigger_oid, trigger);
-
-	table_close(catalog, AccessShareLock);
-	return HeapTupleIsValid(tuple) ? ((Form_pg_trigger) GETSTRUCT(tuple))->tgrelid : InvalidOid;
-}
-
-/* Add the publications of the tables that use a function, or a domain that does. */
+/* The publications of the tables that have these uses. */
 static List *
-add_users(List *publications, Oid classid, Oid objid)
+publications_with(const List *uses)
 {
-	List	   *rows = dependents_of(classid, objid);
+	List	   *publications = NIL;
 	ListCell   *cell;
 
-	check_stack_depth();
-	foreach(cell, rows)
+	foreach(cell, uses)
 	{
-		Form_pg_depend row = lfirst(cell);
-		const Column *column = NULL;
-		Oid			relid = InvalidOid;
+		const Column *column = ((FunctionUse *) lfirst(cell))->column;
 
-		CHECK_FOR_INTERRUPTS();
-		if (row->classid == AttrDefaultRelationId)
-			column = column_of_default(row->objid);
-		else if (row->classid == RelationRelationId)
-			column = column_read(row->objid, (AttrNumber) row->objsubid);
-		else if (row->classid == TriggerRelationId)
-			relid = table_of_trigger(row->objid);
-		else if (row->classid == TypeRelationId)
-			publications = add_users(publications, TypeRelationId, row->objid);
-
-		if (column != NULL && column->relpersistence == RELPERSISTENCE_PERMANENT)
-			relid = column->relid;
-		publications = list_concat_unique_oid(publications, publications_of(relid));
+		if (column->relpersistence == RELPERSISTENCE_PERMANENT)
+			publications = list_concat_unique_oid(publications, publications_of(column->relid));
 	}
-	return publications;
-}
-
-/* The publications of the tables that use any function of this name. */
-static List *
-publications_using(Oid schema, const char *name)
-{
-	CatCList   *functions = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
-	List	   *publications = NIL;
-
-	for (int i = 0; i < functions->n_members; i++)
-	{
-		Form_pg_proc function = (Form_pg_proc) GETSTRUCT(&functions->members[i]->tuple);
-
-		if (function->pronamespace == schema)
-			publications = add_users(publications, ProcedureRelationId, function->oid);
-	}
-	ReleaseSysCacheList(functions);
 	return publications;
 }
 
@@ -181,31 +106,26 @@ has_rows(const char *name)
 void
 check_publications(const Health *health)
 {
-	Oid			leaf_alloc = extension_relid("leaf_alloc", false);
-	List	   *by_need[KEEPS_COUNTERS + 1] = {NIL};
-	List	   *all = list_concat_unique_oid(NIL, publications_of(leaf_alloc));
+	List	   *plain_uses = list_concat(function_uses("leaf_next_id"), function_uses("leaf_next_key"));
+	List	   *with_tags = publications_with(list_concat(plain_uses, scoped_id_uses()));
+	List	   *with_counters = publications_with(gapless_number_uses());
+	List	   *with_either = list_union_oid(with_tags, with_counters);
 
-	for (size_t i = 0; i < lengthof(generators); i++)
-	{
-		List	   *publications = publications_using(get_rel_namespace(leaf_alloc), generators[i].name);
-
-		by_need[generators[i].keeps] = list_concat_unique_oid(by_need[generators[i].keeps], publications);
-		all = list_concat_unique_oid(all, publications);
-	}
-
-	require_table(health, by_need[KEEPS_COUNTERS], "leaf_counter", "repeats numbers");
+	require_table(health, with_counters, "leaf_counter", "repeats numbers");
 	if (has_rows("leaf_grant"))
-		require_table(health, list_union_oid(by_need[KEEPS_TAGS], by_need[KEEPS_COUNTERS]),
-					  "leaf_grant", "does not know who may draw");
+		require_table(health, with_either, "leaf_grant", "does not know who may draw");
 
 	if (health->is_node)
-		require_table(health, by_need[KEEPS_TAGS], "leaf_floor", "cannot tell that its allocator is behind");
+		require_table(health, with_tags, "leaf_floor", "cannot tell that its allocator is behind");
 	else if (health->has_served)
 	{
 		/* The subscriber would take over the nodes too. */
+		List	   *all = list_union_oid(with_either, publications_with(function_uses("snowflake_next_id")));
+
+		all = list_concat_unique_oid(all, publications_of(extension_relid("leaf_alloc", false)));
 		require_table(health, all, "leaf_alloc", "repeats IDs");
 		require_table(health, all, "leaf_worker", "leases worker IDs that are in use");
 	}
 	else
-		require_table(health, by_need[KEEPS_TAGS], "leaf_alloc", "repeats IDs");
+		require_table(health, with_tags, "leaf_alloc", "repeats IDs");
 }

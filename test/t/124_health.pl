@@ -59,6 +59,16 @@ $keeper->sql(<<~'SQL');
 is(health('subject'), qq{public."Tickets".id\npublic.orders.id}, 'a narrow foreign key counts');
 $keeper->sql('DROP TABLE lines');
 
+$keeper->sql(<<~'SQL');
+	CREATE TABLE seats (hall text, id smallint DEFAULT leaf_next_scoped_id(scope => 'a', tag => 'seat'), bill numeric(4));
+	CREATE TRIGGER bill BEFORE INSERT ON seats FOR EACH ROW EXECUTE FUNCTION leaf_assign_number(bill, bill, hall);
+	INSERT INTO leaf_alloc (biz_tag, max_id) VALUES ('seat:a', 5), ('seat:b', 25000), ('seats', 32000);
+	INSERT INTO leaf_counter VALUES ('bill', 'a', 9500), ('bill', 'b', 5), ('seat', '', 32000);
+	SQL
+is(health('subject, severity'), qq{public."Tickets".id|critical\npublic.seats.bill|critical\npublic.seats.id|warning},
+	'scoped IDs and gapless numbers count by their furthest scope');
+$keeper->sql('DROP TABLE seats');
+
 # Locks
 $admin->sql(<<~'SQL');
 	CREATE PUBLICATION shop FOR TABLE orders;

@@ -94,6 +94,9 @@ $waiter->output;
 $allocator->sql("SELECT leaf_create_tag('ticket', 30000, step => 10)");
 $client->sql("CREATE TABLE tickets (id smallint DEFAULT leaf_next_id('ticket')); INSERT INTO tickets DEFAULT VALUES");
 is(health($node), 'nearly_full|critical|public.tickets.id', 'a node judges a column by its buffers');
+$node->restart;
+$client = $node->session;
+is(health($node), 'nearly_full|critical|public.tickets.id', 'or by its floors');
 $client->sql('DROP TABLE tickets');
 
 my $tables = <<~'SQL';

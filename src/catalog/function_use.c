@@ -1,0 +1,139 @@
+/*-------------------------------------------------------------------------
+ *
+ * function_use.c
+ *	  Where users' tables call one of the extension's functions.
+ *
+ * pg_depend knows of every default and trigger that does, anywhere in an
+ * expression.  No user's table is locked.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_attrdef.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_trigger.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "catalog/column_depend.h"
+#include "catalog/extension.h"
+#include "catalog/function_use.h"
+
+static const char *
+tag_of_call(Node *expression, Oid function)
+{
+	const FuncExpr *call = (FuncExpr *) expression;
+	ListCell   *cell;
+
+	if (call == NULL || !IsA(call, FuncExpr) || call->funcid != function)
+		return NULL;
+
+	/* With named notation it can stand anywhere. */
+	foreach(cell, call->args)
+	{
+		Node	   *argument = lfirst(cell);
+		int			position = IsA(argument, NamedArgExpr) ? ((NamedArgExpr *) argument)->argnumber : foreach_current_index(cell);
+
+		if (position == 0 && exprType(argument) == TEXTOID)
+			return literal_text(argument);
+	}
+	return NULL;
+}
+
+static FunctionUse
+use_in_default(Column *column, Oid function)
+{
+	return (FunctionUse) {column, column != NULL ? tag_of_call(column->expression, function) : NULL};
+}
+
+/* The arguments of a numbering trigger begin with the column and the tag. */
+static FunctionUse
+use_in_trigger(Oid trigger, Oid function)
+{
+	Relation	catalog = table_open(TriggerRelationId, AccessShareLock);
+	HeapTuple	tuple = get_catalog_object_by_oid(catalog, Anum_pg_trigger_oid, trigger);
+	const FormData_pg_trigger *form = HeapTupleIsValid(tuple) ? (Form_pg_trigger) GETSTRUCT(tuple) : NULL;
+	FunctionUse use = {0};
+
+	if (form != NULL && form->tgfoid == function && form->tgnargs >= 2)
+	{
+		bool		isnull;
+		const char *arguments = TextDatumGetCString(heap_getattr(tuple, Anum_pg_trigger_tgargs,
+																 RelationGetDescr(catalog), &isnull));
+
+		/* Each ends in a zero byte. */
+		use.column = column_read(form->tgrelid, get_attnum(form->tgrelid, arguments));
+		use.tag = arguments + strlen(arguments) + 1;
+	}
+	table_close(catalog, AccessShareLock);
+	return use;
+}
+
+/* The object is the function itself, or a domain whose default calls it. */
+static List *
+add_uses(List *uses, Oid function, Oid classid, Oid objid)
+{
+	List	   *rows = dependents_of(classid, objid);
+	ListCell   *cell;
+
+	check_stack_depth();
+	foreach(cell, rows)
+	{
+		Form_pg_depend row = lfirst(cell);
+		FunctionUse use = {0};
+
+		CHECK_FOR_INTERRUPTS();
+		if (row->classid == AttrDefaultRelationId)
+			use = use_in_default(column_of_default(row->objid), function);
+		else if (row->classid == RelationRelationId)
+			use = use_in_default(column_read(row->objid, (AttrNumber) row->objsubid), function);
+		else if (row->classid == TriggerRelationId)
+			use = use_in_trigger(row->objid, function);
+		else if (row->classid == TypeRelationId)
+			uses = add_uses(uses, function, TypeRelationId, row->objid);
+
+		if (use.column != NULL)
+			uses = lappend(uses, memcpy(palloc(sizeof(use)), &use, sizeof(use)));
+	}
+	return uses;
+}
+
+/* The uses of all our functions of this name. */
+List *
+function_uses(const char *name)
+{
+	Oid			schema = get_rel_namespace(extension_relid("leaf_alloc", false));
+	CatCList   *functions = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
+	List	   *uses = NIL;
+
+	for (int i = 0; i < functions->n_members; i++)
+	{
+		Form_pg_proc function = (Form_pg_proc) GETSTRUCT(&functions->members[i]->tuple);
+
+		if (function->pronamespace == schema)
+			uses = add_uses(uses, function->oid, ProcedureRelationId, function->oid);
+	}
+	ReleaseSysCacheList(functions);
+	return uses;
+}
+
+List *
+scoped_id_uses(void)
+{
+	return list_concat(function_uses("leaf_next_scoped_id"), function_uses("leaf_assign_id"));
+}
+
+List *
+gapless_number_uses(void)
+{
+	return list_concat(function_uses("leaf_next_number"), function_uses("leaf_assign_number"));
+}
