@@ -12,24 +12,32 @@
  * older row adds the distance.  When the worker has seen to all the rows that
  * nobody else has, leaf_timeline records the timeline as settled.
  *
+ * In doubt a tag skips again, as it does if its row is frozen before then.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include <sys/stat.h>
 
+#include "access/htup_details.h"
 #include "access/transam.h"
+#include "access/xact.h"
 #include "access/xlog.h"
 #include "access/xlog_internal.h"
 #include "common/hashfn.h"
 #include "common/int.h"
 #include "storage/proc.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
 
-#include "catalog/column_default.h"
+#include "catalog/column_type.h"
 #include "catalog/extension.h"
+#include "catalog/function_use.h"
 #include "catalog/marks.h"
 #include "catalog/sequence.h"
 #include "catalog/timeline.h"
+#include "catalog/triggers.h"
 #include "runtime/clock.h"
 #include "runtime/guc.h"
 
@@ -148,18 +156,79 @@ timeline_note_fork(void)
 		first_xid_after_fork();
 }
 
+/* The second test is for a catalog row so old that its xmin has wrapped around. */
+static bool
+is_before_change(TransactionId xmin, TransactionId changed_by)
+{
+	return TransactionIdPrecedesOrEquals(xmin, changed_by) && TransactionIdPrecedes(changed_by, ReadNextTransactionId());
+}
+
+/* A rewrite of the table, or an edit with our trigger disabled, renews xmin without the skip. */
+static bool
+may_have_bypassed_skip(TransactionId xmin)
+{
+	Oid			relid = extension_relid("leaf_alloc", false);
+	HeapTuple	class = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
+	TransactionId altered_by;
+
+	if (!HeapTupleIsValid(class))
+		elog(ERROR, "cache lookup failed for relation %u", relid);
+	altered_by = HeapTupleHeaderGetRawXmin(class->t_data);
+	ReleaseSysCache(class);
+
+	return !TransactionIdIsCurrentTransactionId(xmin) &&
+		(is_before_change(xmin, altered_by) || is_before_change(xmin, trigger_version(relid, "leaf_edit") >> 32));
+}
+
 /* Call before updating a tag's row, with its xmin. */
 bool
 timeline_row_must_skip(TransactionId xmin)
 {
-	return !timeline_is_settled() && TransactionIdPrecedes(xmin, first_xid_after_fork());
+	return !timeline_is_settled() &&
+		(TransactionIdPrecedes(xmin, first_xid_after_fork()) || may_have_bypassed_skip(xmin));
+}
+
+/* Finding these takes long, and a transaction may take many scopes through their skip. */
+static List *
+cached_scoped_id_uses(void)
+{
+	static FullTransactionId cached_in;
+	static List *uses;
+
+	if (!FullTransactionIdEquals(cached_in, GetTopFullTransactionId()))
+	{
+		MemoryContext caller_context = MemoryContextSwitchTo(TopTransactionContext);
+
+		uses = scoped_id_uses();
+		cached_in = GetTopFullTransactionId();
+		MemoryContextSwitchTo(caller_context);
+	}
+	return uses;
+}
+
+/* A scope's tag fills the columns that name its parent. */
+static int64
+narrowest_capacity(const char *tag)
+{
+	List	   *columns = NIL;
+	List	   *uses = strchr(tag, ':') != NULL ? cached_scoped_id_uses() : NIL;
+	ListCell   *cell;
+
+	foreach(cell, uses)
+	{
+		const FunctionUse *use = lfirst(cell);
+
+		if (use->tag != NULL && tag_is_scope_of(tag, use->tag) && !use->column->relispartition)
+			columns = lappend(columns, use->column);
+	}
+	return columns != NIL ? columns_capacity(list_concat(columns, columns_on_tag(tag))) : tag_capacity(tag);
 }
 
 /* The max_id that such a row must get. */
 int64
 timeline_skip(const char *tag, int64 max_id, int32 segment_size)
 {
-	int64		limit = tag_capacity(tag) / 100;
+	int64		limit = narrowest_capacity(tag) / 100;
 	int64		distance;
 
 	if (pg_mul_s64_overflow(segments_to_skip() * segment_size, settings_increment() * timelines_passed(), &distance) ||
@@ -172,10 +241,13 @@ timeline_skip(const char *tag, int64 max_id, int32 segment_size)
 TimeLineID
 timeline_if_younger_than(int64 age_ms)
 {
-	TimeLineID	timeline = GetWALInsertionTimeLine();
+	TimeLineID	timeline;
 	char		path[MAXPGPATH];
 	struct stat history;
 
+	if (RecoveryInProgress())
+		return 0;
+	timeline = GetWALInsertionTimeLine();
 	TLHistoryFilePath(path, timeline);
 	if (stat(path, &history) != 0)
 		return 0;
