@@ -48,8 +48,7 @@ typedef enum LeaseState
 {
 	LEASE_FREE,
 	LEASE_TAKEN,
-	LEASE_OURS,					/* has the request's token, even if it has
-								 * ended */
+	LEASE_OURS,					/* has the request's token */
 } LeaseState;
 
 typedef struct WorkerSlot
@@ -58,15 +57,27 @@ typedef struct WorkerSlot
 	ItemPointerData row;		/* invalid if the ID has none */
 } WorkerSlot;
 
+/*
+ * A holder may resume a lease that has ended, except just after a fork: the lost
+ * history may have passed the ID on.
+ */
 static LeaseState
-row_lease_state(TupleTableSlot *row, int64 token, int64 now_ms)
+row_lease_state(TupleTableSlot *row, int64 token, int64 now_ms, bool has_forked)
 {
 	TimestampTz until = DatumGetTimestampTz(row_get(row, Anum_leaf_worker_leased_until));
+	bool		is_running = until > timestamp_from_ms(now_ms);
 
-	if (!TIMESTAMP_NOT_FINITE(until) && !slot_attisnull(row, Anum_leaf_worker_token) &&
+	if ((is_running || !has_forked) && !TIMESTAMP_NOT_FINITE(until) && !slot_attisnull(row, Anum_leaf_worker_token) &&
 		DatumGetInt64(row_get(row, Anum_leaf_worker_token)) == token)
 		return LEASE_OURS;
-	return until > timestamp_from_ms(now_ms) ? LEASE_TAKEN : LEASE_FREE;
+	return is_running ? LEASE_TAKEN : LEASE_FREE;
+}
+
+/* The current timeline, if leases of the one before may still run; otherwise 0. */
+static TimeLineID
+recent_fork(void)
+{
+	return timeline_if_younger_than(leaf_worker_lease * INT64CONST(1000));
 }
 
 static WorkerSlot *
@@ -74,13 +85,14 @@ read_slots(Table *table, int64 token, int64 now_ms)
 {
 	WorkerSlot *slots = palloc0((MAX_LEASED_ID + 1) * sizeof(WorkerSlot));
 	TableScanDesc scan = table_beginscan(table->relation, table->snapshot, 0, NULL);
+	bool		has_forked = recent_fork() != 0;
 
 	while (table_scan_getnextslot(scan, ForwardScanDirection, table->row))
 	{
 		int32		id = DatumGetInt32(row_get(table->row, Anum_leaf_worker_worker_id));
 
 		if (id >= 1 && id <= MAX_LEASED_ID)
-			slots[id] = (WorkerSlot) {row_lease_state(table->row, token, now_ms), table->row->tts_tid};
+			slots[id] = (WorkerSlot) {row_lease_state(table->row, token, now_ms, has_forked), table->row->tts_tid};
 	}
 	table_endscan(scan);
 	return slots;
@@ -94,7 +106,7 @@ read_slots(Table *table, int64 token, int64 now_ms)
 static int
 choose_among(int count)
 {
-	TimeLineID	timeline = timeline_if_younger_than(leaf_worker_lease * INT64CONST(1000));
+	TimeLineID	timeline = recent_fork();
 
 	if (timeline == 0)
 		return 0;
@@ -154,7 +166,7 @@ row_get_ms(TupleTableSlot *row, AttrNumber column)
 	return ms_from_timestamp(DatumGetTimestampTz(row_get(row, column)));
 }
 
-/* Reservation or renew a lease; false, with the blocker, if the table is locked. */
+/* Grant or renew a lease; false, with the blocker, if the table is locked. */
 bool
 grant_lease(const char *node, const LeaseRequest *ask, Lease *lease, Blocker *blocker)
 {
