@@ -4,28 +4,34 @@
  *	  Writing a node's floors to leaf_floor.
  *
  * A floor is written before its range is used, unless its row is locked.  Then the
- * range is used anyway, and the worker tries again until it succeeds.
+ * range is used anyway, and the worker tries again until it succeeds.  A standby
+ * keeps its floors in the buffers, and writes them once it is promoted.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
+#include "access/xlog.h"
+
 #include "catalog/leaf_floor.h"
 #include "segment/buffer_table.h"
 #include "worker/floors.h"
 
-static void
+/* Say whether it is stored.  With a catalog of 1.0.0, trying again soon is no use. */
+static bool
 store(const char *tag, int64 floor)
 {
-	bool		unstored = floors_can_be_stored() && !floor_raise(tag, floor);
+	bool		possible = floors_can_be_stored();
+	bool		stored = possible && floor_raise(tag, floor);
 	TagBuffer  *buffer = buffer_find(tag);
 
-	leaf_database->has_unstored_floors |= unstored;
+	leaf_database->has_unstored_floors |= !stored && (possible || RecoveryInProgress());
 	if (buffer != NULL)
 	{
-		buffer->floor_is_unstored = unstored;
+		buffer->floor_is_unstored = !stored;
 		buffer_unlock(buffer);
 	}
+	return stored;
 }
 
 void
@@ -34,17 +40,32 @@ record_floor(Task *task)
 	store(task->request->name, task->reply.reservation.range.end);
 }
 
+/*
+ * Make sure that a tag's floor would survive its buffer; false if it would not.  A
+ * standby may have had as high a one from its primary by now.
+ */
+bool
+floor_outlasts_buffer(const char *tag)
+{
+	TagBuffer  *buffer = buffer_find(tag);
+	int64		unstored;
+	int64		max_id;
+
+	if (buffer == NULL)
+		return true;
+	unstored = buffer->floor_is_unstored ? buffer->floor : 0;
+	buffer_unlock(buffer);
+	if (unstored == 0 || store(tag, unstored))
+		return true;
+
+	alloc_inspect(tag, &max_id);
+	return Max(max_id, floor_read(tag)) >= unstored;
+}
+
 static void
 write_floor(Task *task)
 {
-	TagBuffer  *buffer = buffer_find(task->request->name);
-	int64		floor;
-
-	if (buffer == NULL)
-		return;
-	floor = buffer->floor;
-	buffer_unlock(buffer);
-	store(task->request->name, floor);
+	floor_outlasts_buffer(task->request->name);
 }
 
 const RequestHandler store_floor_handler = {.write = write_floor, .may_be_lost = true};
@@ -58,7 +79,7 @@ has_unstored_floor(TagBuffer *buffer)
 void
 store_unstored_floors(void)
 {
-	if (leaf_database->has_unstored_floors)
+	if (leaf_database->has_unstored_floors && !RecoveryInProgress())
 	{
 		leaf_database->has_unstored_floors = false;
 		round_serve_all(REQUEST_STORE_FLOOR, buffer_table_tags(has_unstored_floor));

@@ -11,6 +11,7 @@
 #include "worker/round.h"
 
 extern void record_floor(Task *task);
+extern bool floor_outlasts_buffer(const char *tag);
 extern void store_unstored_floors(void);
 
 #endif							/* LEAF_FLOORS_H */
