@@ -95,7 +95,7 @@ COMMENT ON TRIGGER leaf_merge ON @extschema@.leaf_floor IS 'keeps logical replic
 
 --! before 1.1.0
 -- 1.0.0 kept no such mark, so go by the traces of nodes.
-SELECT setval('@extschema@.leaf_served', 1)
+SELECT setval('@extschema@.leaf_served', 1), setval('@extschema@.leaf_served_copy', 1)
 WHERE EXISTS (SELECT FROM @extschema@.leaf_worker WHERE token IS NOT NULL)
    OR EXISTS (SELECT FROM pg_proc, aclexplode(proacl)
               WHERE oid = '@extschema@.leaf_serve_range(text, boolean, bigint, bigint, bigint, integer)'::regprocedure
