@@ -71,11 +71,19 @@ CREATE FUNCTION @extschema@.leaf_serve_scope(tag text, scope text, timeout_ms in
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 COMMENT ON FUNCTION @extschema@.leaf_serve_scope(text, text, integer) IS 'internal: creates the tag of a scope for a node';
 
+-- Where functions are taken from PUBLIC, leaf_grant_node() passes on the second grant.
+GRANT EXECUTE ON FUNCTION @extschema@.leaf_serve_ranges(text[], bigint[], integer),
+    @extschema@.leaf_serve_scope(text, text, integer) TO PUBLIC, pg_database_owner;
+
 CREATE SEQUENCE @extschema@.leaf_served MINVALUE 0;
 SELECT pg_extension_config_dump('@extschema@.leaf_served', '');
 GRANT SELECT ON SEQUENCE @extschema@.leaf_served TO PUBLIC;
 GRANT UPDATE ON SEQUENCE @extschema@.leaf_served TO pg_database_owner;
 COMMENT ON SEQUENCE @extschema@.leaf_served IS 'set to 1 when this database first serves a node';
+
+CREATE SEQUENCE @extschema@.leaf_served_copy MINVALUE 0;
+GRANT SELECT ON SEQUENCE @extschema@.leaf_served_copy TO PUBLIC;
+COMMENT ON SEQUENCE @extschema@.leaf_served_copy IS 'copy of leaf_served that is not dumped, so that loading an old dump cannot clear it';
 
 CREATE TABLE @extschema@.leaf_floor (
     biz_tag  varchar(128) PRIMARY KEY,

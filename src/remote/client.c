@@ -32,6 +32,7 @@
 static bool identified;			/* is all below about this connection? */
 static uint64 identity;
 static bool is_first_release;
+static bool may_ask_together;
 static char schema[NAMEDATALEN * 2 + 2];	/* quoted if need be */
 
 static void
@@ -114,10 +115,12 @@ identify_server(void)
 	RemoteQuery query = {
 		.sql = "SELECT pg_catalog.pg_backend_pid(), " SQL_UNIX_MS("pg_catalog.pg_postmaster_start_time()") ","
 		" extnamespace::pg_catalog.regnamespace, extversion OPERATOR(pg_catalog.=) '1.0.0',"
-		" pg_catalog.has_function_privilege('pg_catalog.pg_control_system()', 'EXECUTE')"
+		" pg_catalog.has_function_privilege('pg_catalog.pg_control_system()', 'EXECUTE'),"
+		" (SELECT pg_catalog.bool_and(pg_catalog.has_function_privilege(oid, 'EXECUTE')) FROM pg_catalog.pg_proc"
+		"  WHERE proname OPERATOR(pg_catalog.=) 'leaf_serve_ranges' AND pronamespace OPERATOR(pg_catalog.=) extnamespace)"
 		" FROM (SELECT) one LEFT JOIN pg_catalog.pg_extension ON extname OPERATOR(pg_catalog.=) 'leaf'"
 	};
-	char	  **row = connection_query(&query, 1, 5);
+	char	  **row = connection_query(&query, 1, 6);
 
 	if (is_local_backend((int) read_number(row[0], "the process ID", 0, PG_INT32_MAX),
 						 read_number(row[1], "the start time", PG_INT64_MIN, PG_INT64_MAX)))
@@ -134,6 +137,7 @@ identify_server(void)
 	else
 		strlcpy(schema, row[2], sizeof(schema));
 	is_first_release = read_boolean(row[3]);
+	may_ask_together = read_boolean(row[5]);
 	identity = fetch_identity(read_boolean(row[4]));
 }
 
@@ -179,20 +183,20 @@ allocator_reserve(const char *tag, const RangeRequest *ask)
 }
 
 static void
-append_array_element(StringInfo array, const char *text)
+append_array_element(StringInfo array, const char *element)
 {
 	appendStringInfoString(array, array->len == 0 ? "{\"" : ",\"");
-	for (; *text !='\0'; text ++)
+	for (const char *c = element; *c != '\0'; c++)
 	{
-		if (*text == '"' || *text == '\\')
+		if (*c == '"' || *c == '\\')
 			appendStringInfoChar(array, '\\');
-		appendStringInfoChar(array, *text);
+		appendStringInfoChar(array, *c);
 	}
 	appendStringInfoChar(array, '"');
 }
 
 /*
- * Reserve several ranges in one round trip, if the allocator's release can.  One
+ * Reserve several ranges in one round trip, if the allocator lets us.  One
  * that it does not grant stays empty; asking for that alone will tell why.
  */
 void
@@ -203,7 +207,7 @@ allocator_reserve_together(RemoteRange *ranges, int count)
 	StringInfoData numbers;
 	char	  **row;
 
-	if (is_first_release)
+	if (!may_ask_together)
 		return;
 
 	initStringInfo(&tags);
@@ -234,6 +238,9 @@ allocator_create_scope(const char *tag, int parent_length)
 {
 	RemoteQuery query = {.sql = psprintf("SELECT %s.leaf_serve_scope($1, $2, $3)", schema)};
 
+	/* A busy node keeps its connection through an update of the allocator. */
+	if (is_first_release)
+		identify_server();
 	if (is_first_release)
 		ereport(ERROR,
 				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

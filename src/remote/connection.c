@@ -54,6 +54,8 @@ connection_close(void)
 	connection = NULL;
 }
 
+static void repeat_failure(void) __attribute__((noreturn));
+
 static void
 repeat_failure(void)
 {

@@ -22,8 +22,8 @@ typedef struct RemoteQuery
 extern bool connection_open(const char *conninfo);
 extern int	connection_timeout_ms(void);
 extern char **connection_query(const RemoteQuery *query, int rows, int columns);
-extern void connection_refuse_reply(const char *problem);
+extern void connection_refuse_reply(const char *problem) __attribute__((noreturn));
 extern void connection_close(void);
-extern void connection_fail(const char *message, const char *hint);
+extern void connection_fail(const char *message, const char *hint) __attribute__((noreturn));
 
 #endif							/* LEAF_CONNECTION_H */
