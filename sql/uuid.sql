@@ -48,5 +48,18 @@ BEGIN READ ONLY;
 SELECT leaf_uuidv7() IS NOT NULL AS works_read_only;
 COMMIT;
 
-DROP TABLE drawn;
+-- A row that waits for its batch in COPY has not reached the table when the next is read.
+CREATE FUNCTION nothing_written() RETURNS boolean STABLE LANGUAGE plpgsql
+    AS $$ BEGIN RETURN pg_relation_size('loaded') = 0; END $$;
+CREATE TABLE loaded (id uuid PRIMARY KEY DEFAULT leaf_uuidv7(), batched boolean DEFAULT nothing_written(), item text);
+COPY loaded (item) FROM stdin;
+a
+b
+c
+\.
+ALTER TABLE loaded ADD other uuid UNIQUE DEFAULT leaf_uuidv7();
+SELECT item, batched, leaf_uuid_timestamp(id) <= leaf_uuid_timestamp(other) AS valid FROM loaded ORDER BY id;
+
+DROP TABLE drawn, loaded;
+DROP FUNCTION nothing_written;
 DROP EXTENSION leaf;

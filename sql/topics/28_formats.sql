@@ -4,7 +4,7 @@
 
 --! 1.1.0
 CREATE FUNCTION @extschema@.leaf_uuidv7() RETURNS uuid
-    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE;
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE SUPPORT @extschema@.leaf_draw_support;
 COMMENT ON FUNCTION @extschema@.leaf_uuidv7() IS 'next version 7 UUID, above all that this server has made since it started';
 
 CREATE FUNCTION @extschema@.leaf_uuidv7(at timestamptz) RETURNS uuid
