@@ -12,6 +12,7 @@
 
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "access/xact.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_trigger.h"
@@ -21,6 +22,7 @@
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
@@ -136,4 +138,37 @@ List *
 gapless_number_uses(void)
 {
 	return list_concat(function_uses("leaf_next_number"), function_uses("leaf_assign_number"));
+}
+
+/*
+ * The columns that a tag fills if it is a scope's, less those of partitions.  A
+ * transaction may ask about many scopes, and searches the catalogs only once.
+ */
+List *
+columns_on_scope(const char *tag)
+{
+	static FullTransactionId searched_in;
+	static List *uses;
+	List	   *columns = NIL;
+	ListCell   *cell;
+
+	if (strchr(tag, ':') == NULL)
+		return NIL;
+	if (!FullTransactionIdEquals(searched_in, GetTopFullTransactionId()))
+	{
+		MemoryContext caller_context = MemoryContextSwitchTo(TopTransactionContext);
+
+		uses = scoped_id_uses();
+		searched_in = GetTopFullTransactionId();
+		MemoryContextSwitchTo(caller_context);
+	}
+
+	foreach(cell, uses)
+	{
+		const FunctionUse *use = lfirst(cell);
+
+		if (use->tag != NULL && tag_is_scope_of(tag, use->tag) && !use->column->relispartition)
+			columns = lappend(columns, use->column);
+	}
+	return columns;
 }

@@ -23,6 +23,9 @@ extern List *function_uses(const char *name);
 extern List *scoped_id_uses(void);
 extern List *gapless_number_uses(void);
 
+/* A list of Column pointers; assigns a transaction ID */
+extern List *columns_on_scope(const char *tag);
+
 static inline bool
 tag_is_scope_of(const char *tag, const char *parent)
 {

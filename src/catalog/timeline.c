@@ -28,7 +28,6 @@
 #include "common/hashfn.h"
 #include "common/int.h"
 #include "storage/proc.h"
-#include "utils/memutils.h"
 #include "utils/syscache.h"
 
 #include "catalog/column_type.h"
@@ -188,40 +187,13 @@ timeline_row_must_skip(TransactionId xmin)
 		(TransactionIdPrecedes(xmin, first_xid_after_fork()) || may_have_bypassed_skip(xmin));
 }
 
-/* Finding these takes long, and a transaction may take many scopes through their skip. */
-static List *
-cached_scoped_id_uses(void)
-{
-	static FullTransactionId cached_in;
-	static List *uses;
-
-	if (!FullTransactionIdEquals(cached_in, GetTopFullTransactionId()))
-	{
-		MemoryContext caller_context = MemoryContextSwitchTo(TopTransactionContext);
-
-		uses = scoped_id_uses();
-		cached_in = GetTopFullTransactionId();
-		MemoryContextSwitchTo(caller_context);
-	}
-	return uses;
-}
-
-/* A scope's tag fills the columns that name its parent. */
 static int64
 narrowest_capacity(const char *tag)
 {
-	List	   *columns = NIL;
-	List	   *uses = strchr(tag, ':') != NULL ? cached_scoped_id_uses() : NIL;
-	ListCell   *cell;
+	int64		as_itself = tag_capacity(tag);
+	int64		as_scope = columns_capacity(columns_on_scope(tag));
 
-	foreach(cell, uses)
-	{
-		const FunctionUse *use = lfirst(cell);
-
-		if (use->tag != NULL && tag_is_scope_of(tag, use->tag) && !use->column->relispartition)
-			columns = lappend(columns, use->column);
-	}
-	return columns != NIL ? columns_capacity(list_concat(columns, columns_on_tag(tag))) : tag_capacity(tag);
+	return Min(as_itself, as_scope);
 }
 
 /* The max_id that such a row must get. */
