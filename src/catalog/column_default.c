@@ -22,6 +22,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
@@ -129,6 +130,12 @@ column_read(Oid relid, AttrNumber attnum)
 	return column;
 }
 
+Column *
+column_named(Oid relid, const char *name)
+{
+	return column_read(relid, get_attnum(relid, name));
+}
+
 /* Append a column, if it can be read. */
 List *
 columns_add(List *columns, Oid relid, AttrNumber attnum)
@@ -136,6 +143,12 @@ columns_add(List *columns, Oid relid, AttrNumber attnum)
 	Column	   *column = column_read(relid, attnum);
 
 	return column != NULL ? lappend(columns, column) : columns;
+}
+
+List *
+columns_add_named(List *columns, Oid relid, const char *name)
+{
+	return columns_add(columns, relid, get_attnum(relid, name));
 }
 
 /* The columns of a table, or without one, all that have a default. */

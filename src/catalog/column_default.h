@@ -64,7 +64,7 @@ typedef struct Column
 	Draw		draw;
 } Column;
 
-/* The extension's functions that can stand in a default */
+/* The extension's functions that users' defaults and triggers call */
 typedef enum LeafFunction
 {
 	FUNCTION_NEXT_ID,
@@ -73,6 +73,7 @@ typedef enum LeafFunction
 	FUNCTION_SNOWFLAKE_IN_LAYOUT,
 	FUNCTION_MAKE_LAYOUT,
 	FUNCTION_UUIDV7,
+	FUNCTION_FOLLOW_ROW,
 } LeafFunction;
 
 /* column_draw.c */
@@ -89,10 +90,12 @@ extern Draw draw_from_expression(Node *expression);
  * other connections' temporary tables are left out, or read as NULL.
  */
 extern Column *column_read(Oid relid, AttrNumber attnum);
+extern Column *column_named(Oid relid, const char *name);
 extern Node *domain_default(Oid type);
 extern List *columns_of_table(Oid relid);
 extern List *columns_with_defaults(void);
 extern List *columns_add(List *columns, Oid relid, AttrNumber attnum);
+extern List *columns_add_named(List *columns, Oid relid, const char *name);
 extern List *columns_unique(List *columns);
 extern bool columns_contain(const List *sorted, const Column *column);
 extern bool column_has_own_default(const Column *column);

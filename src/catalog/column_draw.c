@@ -27,7 +27,7 @@
 #include "catalog/table.h"
 #include "runtime/clock.h"
 
-#define FUNCTION_COUNT (FUNCTION_UUIDV7 + 1)
+#define FUNCTION_COUNT (FUNCTION_FOLLOW_ROW + 1)
 
 static Oid	function_oids[FUNCTION_COUNT];
 
@@ -70,6 +70,7 @@ find_functions(void)
 	function_oids[FUNCTION_SNOWFLAKE_IN_LAYOUT] = find_function(alloc, "snowflake_next_id", 1, &layout_type);
 	function_oids[FUNCTION_MAKE_LAYOUT] = find_function(alloc, "make_snowflake_layout", lengthof(layout_fields), layout_fields);
 	function_oids[FUNCTION_UUIDV7] = find_function(alloc, "leaf_uuidv7", 0, NULL);
+	function_oids[FUNCTION_FOLLOW_ROW] = find_function(alloc, "leaf_follow_row", 0, NULL);
 }
 
 /* InvalidOid if the installed extension has no such function. */

@@ -22,6 +22,7 @@
 #include "column/detach.h"
 #include "column/family.h"
 #include "column/follow.h"
+#include "column/label.h"
 #include "column/old_sequence.h"
 #include "column/statement.h"
 #include "segment/admin.h"

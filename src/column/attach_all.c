@@ -29,7 +29,7 @@
 #include "column/detach.h"
 #include "column/family.h"
 #include "column/follow.h"
-#include "column/statement.h"
+#include "column/label.h"
 #include "segment/admin.h"
 
 PG_FUNCTION_INFO_V1(leaf_attach_all);
@@ -151,7 +151,7 @@ static bool
 lacks_trigger(const Column *column)
 {
 	return column->draw.is_key && column->relkind != RELKIND_VIEW && !column->relispartition &&
-		!column_is_followed(column);
+		follow_needs_start(column);
 }
 
 static bool

@@ -19,8 +19,8 @@
 #include "catalog/column_type.h"
 #include "column/attach.h"
 #include "column/catch_up.h"
+#include "column/label.h"
 #include "column/old_sequence.h"
-#include "column/statement.h"
 #include "runtime/clock.h"
 #include "snowflake/layout_type.h"
 

@@ -16,8 +16,8 @@
 #include "catalog/column_type.h"
 #include "column/attach.h"
 #include "column/function_source.h"
+#include "column/label.h"
 #include "column/old_sequence.h"
-#include "column/statement.h"
 #include "runtime/guc.h"
 
 static void

@@ -13,7 +13,7 @@
 #include "catalog/column_type.h"
 #include "catalog/tag_acl.h"
 #include "column/catch_up.h"
-#include "column/statement.h"
+#include "column/label.h"
 #include "runtime/clock.h"
 #include "runtime/compat.h"
 #include "runtime/guc.h"

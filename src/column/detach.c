@@ -10,12 +10,12 @@
 #include "catalog/pg_class.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "column/catch_up.h"
 #include "column/detach.h"
 #include "column/family.h"
 #include "column/follow.h"
+#include "column/label.h"
 #include "column/statement.h"
 #include "segment/admin.h"
 
@@ -84,7 +84,7 @@ detach_open(Detach *detach, Oid relid, const char *name)
 	/* A partition can have a default of its own. */
 	LockRelationOid(relid, AccessExclusiveLock);
 	check_is_table(relid);
-	named = column_read(relid, get_attnum(relid, name));
+	named = column_named(relid, name);
 	if (named == NULL || !draws_numbers(&named->draw))
 		ereport(ERROR,
 				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

@@ -20,7 +20,7 @@
 #include "utils/syscache.h"
 
 #include "column/family.h"
-#include "column/statement.h"
+#include "column/label.h"
 
 /* For a function whose first arguments are a table and a column */
 void
@@ -73,10 +73,17 @@ partition_root(Oid relid)
 	return ancestors != NIL ? llast_oid(ancestors) : relid;
 }
 
+/* A column, and the same of each partition and inheritance child below it */
 List *
-columns_add_named(List *columns, Oid relid, const char *name)
+column_with_descendants(const Column *column, LOCKMODE mode)
 {
-	return columns_add(columns, relid, get_attnum(relid, name));
+	List	   *relids = find_all_inheritors(column->relid, mode, NULL);
+	List	   *columns = NIL;
+	ListCell   *cell;
+
+	foreach(cell, relids)
+		columns = columns_add_named(columns, lfirst_oid(cell), column->name);
+	return columns;
 }
 
 /* These columns, read afresh throughout their partitioned tables and inheritance children */
@@ -96,14 +103,7 @@ columns_with_children(const List *columns)
 
 	roots = columns_unique(roots);
 	foreach(cell, roots)
-	{
-		const Column *root = lfirst(cell);
-		List	   *relids = find_all_inheritors(root->relid, NoLock, NULL);
-		ListCell   *relid;
-
-		foreach(relid, relids)
-			family = columns_add_named(family, lfirst_oid(relid), root->name);
-	}
+		family = list_concat(family, column_with_descendants(lfirst(cell), NoLock));
 	return columns_unique(family);
 }
 
@@ -152,21 +152,18 @@ lock_own_tables(const List *columns, LOCKMODE mode)
 	}
 }
 
-/* Check and lock the column that a caller named; for a partition, that of its whole table. */
+/* Check and lock a column of one of the caller's tables. */
 Column *
-family_open(Oid relid, const char *name, LOCKMODE mode)
+column_open(Oid relid, const char *name, LOCKMODE mode)
 {
-	Oid			root = partition_root(relid);
 	Column	   *column;
 
-	check_is_table(relid);
-	check_read_committed("attach or detach a column");
-	lock_own_table(root, mode);
+	lock_own_table(relid, mode);
 	check_is_table(relid);
 
-	if ((column = column_read(root, get_attnum(root, name))) != NULL)
+	if ((column = column_named(relid, name)) != NULL)
 		return column;
-	if (get_attnum(root, name) > 0)
+	if (get_attnum(relid, name) > 0)
 		ereport(ERROR,
 				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot access temporary tables of other sessions"));
@@ -174,6 +171,19 @@ family_open(Oid relid, const char *name, LOCKMODE mode)
 			errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("column \"%s\" of table %s does not exist", name, relation_label(relid)),
 			errhint("Give the name as it is stored: case counts, and it takes no double quotes."));
+}
+
+/* The same for attach and detach, to which a partition stands for its whole table */
+Column *
+family_open(Oid relid, const char *name, LOCKMODE mode)
+{
+	Column	   *column;
+
+	check_is_table(relid);
+	check_read_committed("attach or detach a column");
+	column = column_open(partition_root(relid), name, mode);
+	check_is_table(relid);
+	return column;
 }
 
 static bool

@@ -21,9 +21,10 @@ extern void check_is_table(Oid relid);
 extern void check_read_committed(const char *action);
 
 extern Oid	partition_root(Oid relid);
-extern List *columns_add_named(List *columns, Oid relid, const char *name);
+extern List *column_with_descendants(const Column *column, LOCKMODE mode);
 extern List *columns_with_children(const List *columns);
 
+extern Column *column_open(Oid relid, const char *name, LOCKMODE mode);
 extern Column *family_open(Oid relid, const char *name, LOCKMODE mode);
 extern List *family_lock(Column *root, FamilyFinder find, const void *arg, LOCKMODE mode);
 

@@ -16,8 +16,6 @@
 #include "commands/defrem.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
-#include "storage/lmgr.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -25,7 +23,8 @@
 #include "column/family.h"
 #include "column/follow.h"
 #include "column/follow_catalog.h"
-#include "column/follow_scan.h"
+#include "column/label.h"
+#include "column/scan.h"
 #include "column/statement.h"
 #include "segment/admin.h"
 #include "segment/tag.h"
@@ -70,6 +69,18 @@ bool
 column_is_followed(const Column *column)
 {
 	return find_trigger(column) != NULL;
+}
+
+/*
+ * No draw finds a trigger that names an earlier tag, to sync by it, and logical
+ * replication does not fire an ordinary one.  One that is disabled is left so.
+ */
+bool
+follow_needs_start(const Column *column)
+{
+	const FollowTrigger *trigger = find_trigger(column);
+
+	return trigger == NULL || !draws_from(column, trigger->tag) || trigger->enabled == TRIGGER_FIRES_ON_ORIGIN;
 }
 
 /*
@@ -125,9 +136,10 @@ create_trigger(const Column *column)
 	if (column->draw.tag != NULL)
 		arguments = psprintf("%s, %s", arguments, quote_literal_cstr(column->draw.tag));
 
-	run_statement(psprintf("CREATE TRIGGER %s AFTER INSERT ON %s FOR EACH ROW EXECUTE FUNCTION %s.leaf_follow_row(%s)",
-						   quote_identifier(name), relation_label(column->relid),
-						   quote_identifier(get_namespace_name(get_func_namespace(follow_function_oid()))), arguments));
+	run_on_partitions(column,
+					  psprintf("CREATE TRIGGER %s AFTER INSERT ON %s FOR EACH ROW EXECUTE FUNCTION %s.leaf_follow_row(%s)",
+							   quote_identifier(name), relation_label(column->relid),
+							   quote_identifier(get_namespace_name(get_func_namespace(leaf_function_oid(FUNCTION_FOLLOW_ROW)))), arguments));
 	return name;
 }
 
@@ -135,10 +147,11 @@ create_trigger(const Column *column)
 static void
 enable_always(const Column *column, const char *trigger)
 {
-	run_statement(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", relation_label(column->relid), quote_identifier(trigger)));
+	run_on_partitions(column,
+					  psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", relation_label(column->relid), quote_identifier(trigger)));
 }
 
-bool
+void
 follow_start(const Column *column)
 {
 	const FollowTrigger *trigger;
@@ -153,7 +166,6 @@ follow_start(const Column *column)
 		enable_always(column, create_trigger(column));
 	else if (trigger->enabled != TRIGGER_FIRES_ALWAYS)
 		enable_always(column, trigger->name);
-	return trigger == NULL;
 }
 
 bool
@@ -168,54 +180,22 @@ follow_stop(const Column *column)
 }
 
 static const Column *
-read_own_column(Oid relid, const char *name)
+open_whole_column(Oid relid, const char *name, LOCKMODE mode)
 {
-	const Column *column;
+	const Column *named;
 
 	check_is_table(relid);
-	column = column_named(relid, name);
-	if (column == NULL)
-		ereport(ERROR,
-				errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("column \"%s\" of table %s does not exist", name, relation_label(relid)),
-				errhint("Give the name as it is stored: case counts, and it takes no double quotes."));
-	if (!has_privs_of_role(GetUserId(), column->relowner))
-		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, get_rel_name(relid));
-	return column;
-}
-
-/* Take the lock that the trigger's creation or removal will need. */
-static const Column *
-open_column(Oid relid, const char *name, LOCKMODE mode)
-{
-	Oid			whole = whole_column(read_own_column(relid, name))->relid;
-
-	/* Checking first keeps a stranger from queueing for the lock. */
-	read_own_column(whole, name);
-	LockRelationOid(whole, mode);
-	return read_own_column(whole, name);
-}
-
-/* A column, and the same of each partition and inheritance child below it */
-static List *
-with_descendants(const Column *column, LOCKMODE mode)
-{
-	List	   *family = find_all_inheritors(column->relid, mode, NULL);
-	List	   *columns = NIL;
-	ListCell   *cell;
-
-	foreach(cell, family)
-		columns = columns_add_named(columns, lfirst_oid(cell), column->name);
-	return columns;
+	named = column_named(relid, name);
+	return column_open(named != NULL ? whole_column(named)->relid : relid, name, mode);
 }
 
 static void
 start_following(const Column *column, List *family)
 {
-	int64		highest = NO_HIGHEST_ID;
+	IdSearch	search = {.outlives_rollback = true, .highest = NO_HIGHEST_ID};
 	ListCell   *cell;
 
-	if (column->draw.tag == NULL && !draws_from(column, NULL))
+	if (!draws_numbers(&column->draw))
 		ereport(ERROR,
 				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("column \"%s\" of table %s does not draw segment or snowflake IDs",
@@ -225,14 +205,14 @@ start_following(const Column *column, List *family)
 	foreach(cell, family)
 	{
 		const Column *member = lfirst(cell);
-		int64		stored = column->draw.tag != NULL ? scan_highest(member) : NO_HIGHEST_ID;
 
-		highest = Max(highest, stored);
+		if (column->draw.tag != NULL)
+			scan_column(&search, member);
 		if (member->relid == column->relid || (!member->relispartition && draws_from(member, column->draw.tag)))
 			follow_start(member);
 	}
-	if (highest != NO_HIGHEST_ID)
-		tag_skip_past(column->draw.tag, highest);
+	if (search.highest != NO_HIGHEST_ID)
+		tag_skip_past(column->draw.tag, search.highest);
 }
 
 Datum
@@ -252,8 +232,8 @@ leaf_follow(PG_FUNCTION_ARGS)
 	PreventCommandIfReadOnly("leaf_follow()");
 
 	mode = PG_GETARG_BOOL(2) ? ShareRowExclusiveLock : AccessExclusiveLock;
-	column = open_column(PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)), mode);
-	family = with_descendants(column, mode);
+	column = open_whole_column(PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)), mode);
+	family = column_with_descendants(column, mode);
 	if (PG_GETARG_BOOL(2))
 		start_following(column, family);
 	else

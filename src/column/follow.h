@@ -12,16 +12,18 @@
 
 /*
  * These take a column as it has just been read, with its default still on a
- * tag or on snowflake IDs.  A partition's column stands for that of its whole
- * table; each inheritance child needs a call of its own.  They say whether they
- * changed anything, and need the table's owner.  The caller has checked the
- * right to administer tags, and sees to it that the tag is above the rows that
- * are already stored.
+ * tag or on snowflake IDs, and need the table's owner.  A partition's column
+ * stands for that of its whole table; each inheritance child needs a call of its
+ * own.  The caller has checked the right to administer tags, and sees to it that
+ * the tag is above the rows that are already stored.
  */
-extern bool follow_start(const Column *column);
+extern void follow_start(const Column *column);
+
+/* Says whether the column was followed. */
 extern bool follow_stop(const Column *column);
 
 extern bool column_is_followed(const Column *column);
+extern bool follow_needs_start(const Column *column);
 
 /* For _PG_init() */
 extern void follow_install_hook(void);

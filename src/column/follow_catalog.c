@@ -15,7 +15,6 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
-#include "catalog/dependency.h"
 #include "catalog/partition.h"
 #include "catalog/pg_depend.h"
 #include "catalog/pg_proc.h"
@@ -23,29 +22,11 @@
 #include "common/hashfn.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/syscache.h"
 
-#include "catalog/extension.h"
 #include "catalog/tag_acl.h"
 #include "column/follow_catalog.h"
 #include "runtime/compat.h"
-
-/* In an old catalog, a function of that name would be a user's. */
-Oid
-follow_function_oid(void)
-{
-	Oid			alloc = extension_relid("leaf_alloc", true);
-	Oid			function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("leaf_follow_row"),
-										   PointerGetDatum(buildoidvector(NULL, 0)),
-										   ObjectIdGetDatum(get_rel_namespace(alloc)));
-
-	if (!OidIsValid(function) ||
-		getExtensionOfObject(ProcedureRelationId, function) != getExtensionOfObject(RelationRelationId, alloc))
-		return InvalidOid;
-	return function;
-}
 
 /* This spares a scan of pg_trigger to databases that follow nothing. */
 static bool
@@ -85,15 +66,15 @@ read_trigger(HeapTuple tuple, TupleDesc desc)
 
 	/* The row's address tells apart the versions that one transaction wrote. */
 	trigger->xmin = HeapTupleHeaderGetXmin(tuple->t_data);
-	trigger->stamp = hash_bytes_extended((const unsigned char *) &tuple->t_self, sizeof(ItemPointerData),
-										 HeapTupleHeaderGetRawXmin(tuple->t_data));
+	trigger->stamp = (uint32) hash_bytes_extended((const unsigned char *) &tuple->t_self, sizeof(ItemPointerData),
+												  HeapTupleHeaderGetRawXmin(tuple->t_data));
 	return trigger;
 }
 
 List *
 follow_triggers(Oid relid)
 {
-	Oid			function = follow_function_oid();
+	Oid			function = leaf_function_oid(FUNCTION_FOLLOW_ROW);
 	List	   *triggers = NIL;
 	Relation	catalog;
 	ScanKeyData key;
@@ -120,15 +101,6 @@ follow_triggers(Oid relid)
 	return triggers;
 }
 
-/* NULL if the table has no such column of its own making. */
-Column *
-column_named(Oid relid, const char *name)
-{
-	AttrNumber	attnum = get_attnum(relid, name);
-
-	return attnum > 0 ? column_read(relid, attnum) : NULL;
-}
-
 /* A null tag stands for snowflake IDs. */
 bool
 draws_from(const Column *column, const char *tag)
@@ -138,35 +110,49 @@ draws_from(const Column *column, const char *tag)
 	return column->draw.tag != NULL && strcmp(column->draw.tag, tag) == 0;
 }
 
-/* How well a column fits a trigger's arguments; 0 if not at all */
-static int
-resemblance(const Column *column, const FollowTrigger *trigger)
+static bool
+is_named_by(const Column *column, const FollowTrigger *trigger)
 {
-	if (column->draw.tag == NULL && !draws_from(column, NULL))
-		return 0;
-	return 2 * draws_from(column, trigger->tag) + (strcmp(column->name, trigger->column_name) == 0);
+	return strcmp(column->name, trigger->column_name) == 0;
 }
 
-/*
- * The column that a trigger follows, or NULL if that is gone or has left leaf.
- * A partition need not have the default that its parent gives to routed rows, so
- * the result's "draw" may be the parent's.
- */
-Column *
-follow_trigger_column(const FollowTrigger *trigger)
+/* How well a column fits a trigger's arguments; 0 if not at all, or if it has another */
+static int
+resemblance(const Column *column, const FollowTrigger *trigger, const List *siblings)
+{
+	ListCell   *cell;
+
+	if (!draws_numbers(&column->draw))
+		return 0;
+	if (is_named_by(column, trigger))
+		return draws_from(column, trigger->tag) ? 3 : 1;
+
+	foreach(cell, siblings)
+	{
+		const FollowTrigger *sibling = lfirst(cell);
+
+		if (is_named_by(column, sibling) && draws_from(column, sibling->tag))
+			return 0;
+	}
+	return draws_from(column, trigger->tag) ? 2 : 0;
+}
+
+/* A partition need not have the default that its parent gives to routed rows. */
+static const Column *
+closest_column(const FollowTrigger *trigger)
 {
 	List	   *columns = columns_of_table(trigger->relid);
+	List	   *siblings = follow_triggers(trigger->relid);
 	List	   *ancestors = trigger->is_clone ? get_partition_ancestors(trigger->relid) : NIL;
 	const Column *best = NULL;
 	int			best_score = 0;
-	Column	   *result;
 	ListCell   *cell;
 
 	foreach(cell, ancestors)
 		columns = list_concat(columns, columns_of_table(lfirst_oid(cell)));
 	foreach(cell, columns)
 	{
-		int			score = resemblance(lfirst(cell), trigger);
+		int			score = resemblance(lfirst(cell), trigger, siblings);
 
 		if (score > best_score)
 		{
@@ -174,11 +160,41 @@ follow_trigger_column(const FollowTrigger *trigger)
 			best_score = score;
 		}
 	}
+	return best;
+}
 
-	if (best == NULL || (result = column_named(trigger->relid, best->name)) == NULL)
+/*
+ * The column that a trigger follows, or NULL if that is gone or has left leaf.
+ * For a partition, the result's "draw" may be its parent's.
+ */
+Column *
+follow_trigger_column(const FollowTrigger *trigger)
+{
+	Column	   *column = column_named(trigger->relid, trigger->column_name);
+	const Column *closest;
+
+	if (column != NULL && draws_from(column, trigger->tag))
+		return column;
+
+	if ((closest = closest_column(trigger)) == NULL || (column = column_named(trigger->relid, closest->name)) == NULL)
 		return NULL;
-	result->draw = best->draw;
-	return result;
+	column->draw = closest->draw;
+	return column;
+}
+
+/* The same for a trigger that is known by its OID, and may be gone */
+Column *
+follow_column_of(Oid relid, Oid trigger)
+{
+	List	   *triggers = follow_triggers(relid);
+	ListCell   *cell;
+
+	foreach(cell, triggers)
+	{
+		if (((const FollowTrigger *) lfirst(cell))->oid == trigger)
+			return follow_trigger_column(lfirst(cell));
+	}
+	return NULL;
 }
 
 /* Anyone can make a table with such a trigger, and a default on any tag. */

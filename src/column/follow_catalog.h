@@ -22,18 +22,15 @@ typedef struct FollowTrigger
 	char	   *tag;			/* NULL for a snowflake column */
 
 	TransactionId xmin;
-	uint64		stamp;			/* changes whenever the trigger is altered */
+	uint32		stamp;			/* changes whenever the trigger is altered */
 } FollowTrigger;
-
-/* Invalid if the catalog is too old to have it */
-extern Oid	follow_function_oid(void);
 
 /* Those of a table, or with InvalidOid of all.  Locks no table. */
 extern List *follow_triggers(Oid relid);
 
 extern Column *follow_trigger_column(const FollowTrigger *trigger);
+extern Column *follow_column_of(Oid relid, Oid trigger);
 extern bool follow_may_act(const Column *column);
-extern Column *column_named(Oid relid, const char *name);
 extern bool draws_from(const Column *column, const char *tag);
 
 #endif							/* LEAF_FOLLOW_CATALOG_H */

@@ -5,13 +5,12 @@
  *
  * No index leads from a tag to its triggers, so a backend reads them all at its
  * first draw.  After that it looks at each table whose relation cache entry is
- * invalidated, and reads all again only if that table's triggers have changed.
+ * invalidated, so following N tables with a draw after each takes linear time.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "access/xact.h"
 #include "commands/trigger.h"
 #include "common/hashfn.h"
@@ -26,18 +25,24 @@
 #include "runtime/guc.h"
 
 /* With more changes than this between two refreshes, we start afresh. */
-#define MAX_CHANGED_TABLES 64
+#define MAX_CHANGED_TABLES 256
 
 typedef struct FollowedTable
 {
 	Oid			relid;			/* hash key */
-	uint64		stamp;			/* sum of its triggers' */
+	List	   *followers;
 } FollowedTable;
+
+typedef struct FollowedTag
+{
+	uint32		hash;			/* hash key */
+	List	   *followers;
+} FollowedTag;
 
 static MemoryContext map_context;
 static HTAB *by_table;
 static HTAB *by_tag;
-static bool any_miss_rows;
+static int	followers_missing_rows;
 
 static bool map_is_complete;	/* no error interrupted the last refresh */
 static bool all_changed;
@@ -49,7 +54,7 @@ note_table_change(Datum arg, Oid relid)
 {
 	if (!OidIsValid(relid) || changed_count == MAX_CHANGED_TABLES)
 		all_changed = true;
-	else
+	else if (changed_count == 0 || changed_tables[changed_count - 1] != relid)
 		changed_tables[changed_count++] = relid;
 }
 
@@ -83,76 +88,93 @@ create_table(const char *name, Size entry_size)
 	return hash_create(name, 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 }
 
+/* A snowflake column has no Follower, but its table is watched too. */
 static void
-add_follower(const FollowTrigger *trigger)
+add_trigger(const FollowTrigger *trigger)
 {
-	uint32		hash = hash_tag(trigger->tag);
+	bool		misses_rows = trigger->enabled == TRIGGER_FIRES_ON_ORIGIN && is_subscribed(trigger->relid);
 	bool		found;
-	TagFollowers *followers = hash_search(by_tag, &hash, HASH_ENTER, &found);
+	FollowedTable *table = hash_search(by_table, &trigger->relid, HASH_ENTER, &found);
 	MemoryContext caller_context;
+	Follower   *follower;
+	FollowedTag *tag;
 
 	if (!found)
-		*followers = (TagFollowers) {.tag_hash = hash, .all_always = true};
-	followers->stamp += trigger->stamp;
-	followers->all_always &= trigger->enabled == TRIGGER_FIRES_ALWAYS;
-	if (TransactionIdFollows(trigger->xmin, followers->newest_xmin))
-		followers->newest_xmin = trigger->xmin;
+		table->followers = NIL;
+	if (trigger->tag == NULL)
+		return;
 
-	/* The end of the subscription changes the stamp, for one last sync. */
-	if (trigger->enabled == TRIGGER_FIRES_ON_ORIGIN && is_subscribed(trigger->relid))
-	{
-		followers->stamp++;
-		followers->miss_rows = any_miss_rows = true;
-	}
-
+	/* The end of a subscription changes the stamp, for one last sync. */
 	caller_context = MemoryContextSwitchTo(map_context);
-	followers->relids = lappend_oid(followers->relids, trigger->relid);
+	follower = palloc(sizeof(Follower));
+	*follower = (Follower) {
+		.relid = trigger->relid,
+		.trigger = trigger->oid,
+		.tag_hash = hash_tag(trigger->tag),
+		.stamp = trigger->stamp + misses_rows,
+		.xmin = trigger->xmin,
+		.fires_always = trigger->enabled == TRIGGER_FIRES_ALWAYS,
+		.misses_rows = misses_rows,
+	};
+	tag = hash_search(by_tag, &follower->tag_hash, HASH_ENTER, &found);
+	tag->followers = lappend(found ? tag->followers : NIL, follower);
+	table->followers = lappend(table->followers, follower);
+	followers_missing_rows += misses_rows;
 	MemoryContextSwitchTo(caller_context);
+}
+
+static void
+add_triggers(const List *triggers)
+{
+	ListCell   *cell;
+
+	foreach(cell, triggers)
+		add_trigger(lfirst(cell));
+}
+
+static void
+remove_table(FollowedTable *table)
+{
+	ListCell   *cell;
+
+	foreach(cell, table->followers)
+	{
+		Follower   *follower = lfirst(cell);
+		FollowedTag *tag = hash_search(by_tag, &follower->tag_hash, HASH_FIND, NULL);
+
+		followers_missing_rows -= follower->misses_rows;
+		if ((tag->followers = list_delete_ptr(tag->followers, follower)) == NIL)
+			hash_search(by_tag, &follower->tag_hash, HASH_REMOVE, NULL);
+	}
+	list_free_deep(table->followers);
+	hash_search(by_table, &table->relid, HASH_REMOVE, NULL);
 }
 
 static void
 build_map(void)
 {
-	List	   *triggers;
-	ListCell   *cell;
-
-	all_changed = any_miss_rows = false;
-	changed_count = 0;
-	triggers = follow_triggers(InvalidOid);
+	all_changed = false;
+	changed_count = followers_missing_rows = 0;
 
 	MemoryContextReset(map_context);
 	by_table = create_table("leaf followed tables", sizeof(FollowedTable));
-	by_tag = create_table("leaf followed tags", sizeof(TagFollowers));
-	foreach(cell, triggers)
-	{
-		const FollowTrigger *trigger = lfirst(cell);
-		bool		found;
-		FollowedTable *table = hash_search(by_table, &trigger->relid, HASH_ENTER, &found);
-
-		table->stamp = (found ? table->stamp : 0) + trigger->stamp;
-		if (trigger->tag != NULL)
-			add_follower(trigger);
-	}
+	by_tag = create_table("leaf followed tags", sizeof(FollowedTag));
+	add_triggers(follow_triggers(InvalidOid));
 	settings_version++;
 }
 
-/* Does the map still have a table's triggers as they are? */
-static bool
-recheck_table(Oid relid)
+/* Even with the same triggers, its columns or its owner may have changed. */
+static void
+read_table_again(Oid relid)
 {
-	const FollowedTable *table = hash_search(by_table, &relid, HASH_FIND, NULL);
+	FollowedTable *table = hash_search(by_table, &relid, HASH_FIND, NULL);
 	List	   *triggers = follow_triggers(relid);
-	uint64		stamp = 0;
-	ListCell   *cell;
 
-	if (table == NULL)
-		return triggers == NIL;
-
-	/* Its columns or its owner may have changed. */
-	settings_version++;
-	foreach(cell, triggers)
-		stamp += ((const FollowTrigger *) lfirst(cell))->stamp;
-	return stamp == table->stamp;
+	if (table != NULL || triggers != NIL)
+		settings_version++;
+	if (table != NULL)
+		remove_table(table);
+	add_triggers(triggers);
 }
 
 static pg_noinline void
@@ -160,7 +182,6 @@ update_map(void)
 {
 	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "leaf trigger scan", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(scratch);
-	bool		is_current = map_is_complete;
 
 	if (map_context == NULL)
 	{
@@ -169,10 +190,11 @@ update_map(void)
 		CacheRegisterSyscacheCallback(SUBSCRIPTIONRELMAP, note_subscription_change, 0);
 	}
 
+	all_changed |= !map_is_complete;
 	map_is_complete = false;
-	while (is_current && !all_changed && changed_count > 0)
-		is_current = recheck_table(changed_tables[--changed_count]);
-	if (!is_current || all_changed)
+	while (!all_changed && changed_count > 0)
+		read_table_again(changed_tables[--changed_count]);
+	if (all_changed)
 		build_map();
 	map_is_complete = true;
 
@@ -187,18 +209,20 @@ follow_map_refresh(void)
 
 	if (unlikely(!map_is_complete || all_changed || changed_count > 0))
 		update_map();
-	if (unlikely(any_miss_rows) && last_statement != GetCurrentStatementStartTimestamp())
+	if (unlikely(followers_missing_rows > 0) && last_statement != GetCurrentStatementStartTimestamp())
 	{
 		last_statement = GetCurrentStatementStartTimestamp();
 		settings_version++;
 	}
 }
 
-const TagFollowers *
+const List *
 follow_map_find(const char *tag)
 {
 	uint32		hash = hash_tag(tag);
+	const FollowedTag *found;
 
 	follow_map_refresh();
-	return hash_search(by_tag, &hash, HASH_FIND, NULL);
+	found = hash_search(by_tag, &hash, HASH_FIND, NULL);
+	return found != NULL ? found->followers : NIL;
 }

@@ -10,16 +10,17 @@
 
 #include "nodes/pg_list.h"
 
-/* The triggers that name a tag, or another with the same hash */
-typedef struct TagFollowers
+/* A following trigger that names a tag */
+typedef struct Follower
 {
-	uint32		tag_hash;		/* hash key */
-	uint64		stamp;			/* changes when any of them does */
-	bool		all_always;		/* are they still ENABLE ALWAYS? */
-	bool		miss_rows;		/* does a subscription insert unseen by one? */
-	TransactionId newest_xmin;
-	List	   *relids;
-} TagFollowers;
+	Oid			relid;
+	Oid			trigger;
+	uint32		tag_hash;
+	uint32		stamp;			/* changes whenever the trigger is altered */
+	TransactionId xmin;
+	bool		fires_always;
+	bool		misses_rows;	/* does a subscription insert unseen by it? */
+} Follower;
 
 /*
  * Raises settings_version if a followed table has changed in any way, or may
@@ -27,7 +28,7 @@ typedef struct TagFollowers
  */
 extern void follow_map_refresh(void);
 
-/* NULL if there are none.  Good until the next refresh. */
-extern const TagFollowers *follow_map_find(const char *tag);
+/* The Followers of a tag, and of others with its hash.  Good until the next refresh. */
+extern const List *follow_map_find(const char *tag);
 
 #endif							/* LEAF_FOLLOW_MAP_H */

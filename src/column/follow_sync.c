@@ -5,13 +5,13 @@
  *
  * Fixtures and restores disable a table's triggers, load it and enable them, or
  * create them after the rows.  Each leaves a new version of the trigger's row in
- * pg_trigger.  A tag's buffer has a stamp of those versions, and a backend that
- * finds another stamp reads the columns before it draws.
+ * pg_trigger.  A tag's buffer has a mark of those versions, and a backend that
+ * finds another mark, or none, reads the columns before it draws.
  *
- * A new buffer has no stamp, and reading every column after each restart would be
- * a waste.  Two signs then tell that a sync is due: a trigger is no longer ENABLE
- * ALWAYS, which ENABLE TRIGGER ALL does not restore, or it is newer than the
- * tag's row.
+ * Without an index that takes a scan, which must not follow every restart or every
+ * new partition.  So a table is scanned only on one of two signs: its trigger is no
+ * longer ENABLE ALWAYS, which ENABLE TRIGGER ALL does not restore; or the trigger
+ * is newer than the mark or, in a new buffer, than the tag's row.
  *
  * Logical replication fires no trigger that has lost its ALWAYS.  While a
  * subscription writes to such a table, every statement that draws syncs first.
@@ -21,140 +21,173 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "access/xact.h"
 #include "access/xlog.h"
+#include "utils/snapmgr.h"
 
 #include "column/follow.h"
 #include "column/follow_catalog.h"
 #include "column/follow_map.h"
-#include "column/follow_scan.h"
+#include "column/scan.h"
 #include "segment/buffer_table.h"
 #include "segment/nextid.h"
 #include "segment/tag.h"
 
-#define NO_STAMP 0
+/* What a buffer keeps of its last sync; all zero if it has had none */
+typedef union SyncMark
+{
+	struct
+	{
+		uint32		stamp;		/* sum of the followers' */
+		TransactionId through;	/* it saw the work of all up to this one */
+	};
+	uint64		packed;
+} SyncMark;
 
-/* A sync in this transaction wrote the tag's row itself. */
-static bool sync_can_roll_back;
+/* A sync in this transaction could be undone, or has passed over a table. */
+static bool sync_must_repeat;
 
 static void
 at_transaction_event(XactEvent event, void *arg)
 {
-	if (sync_can_roll_back)
+	if (sync_must_repeat)
 		settings_version++;
-	sync_can_roll_back = false;
+	sync_must_repeat = false;
 }
 
 static void
 at_subtransaction_event(SubXactEvent event, SubTransactionId subxact, SubTransactionId parent, void *arg)
 {
-	if (sync_can_roll_back && event == SUBXACT_EVENT_ABORT_SUB)
+	if (sync_must_repeat && event == SUBXACT_EVENT_ABORT_SUB)
 		settings_version++;
 }
 
-static uint64
-read_stamp(const char *tag)
+static SyncMark
+read_mark(const char *tag)
 {
 	TagBuffer  *buffer = buffer_find(tag);
-	uint64		stamp;
+	SyncMark	mark = {.packed = 0};
 
-	if (buffer == NULL)
-		return NO_STAMP;
-	stamp = buffer->follow_stamp;
-	buffer_unlock(buffer);
-	return stamp;
+	if (buffer != NULL)
+	{
+		mark.packed = buffer->follow_stamp;
+		buffer_unlock(buffer);
+	}
+	return mark;
 }
 
+/* Making the buffer, as the draw is about to, spares others the same sync. */
 static void
-write_stamp(const char *tag, uint64 stamp)
+write_mark(const char *tag, uint32 stamp)
 {
-	TagBuffer  *buffer = buffer_find(tag);
+	SyncMark	mark = {.stamp = stamp, .through = TransactionXmin};
+	TagBuffer  *buffer = buffer_enter(tag);
 
-	if (buffer == NULL)
-		return;
-	buffer->follow_stamp = stamp;
+	TransactionIdRetreat(mark.through);
+	buffer->follow_stamp = mark.packed;
 	buffer_unlock(buffer);
 }
 
-/* Has a later transaction than this one written the tag's row? */
-static bool
-tag_written_after(const char *tag, TransactionId xid)
+/* A node has no row, and what it has yet to buffer is the allocator's concern. */
+static TransactionId
+last_writer_of_tag(const char *tag)
 {
+	TransactionId writer = ReadNextTransactionId();
 	Table		table;
-	bool		later = false;
 
 	alloc_begin(&table, AccessShareLock, NULL);
 	if (lookup_tag(&table, tag))
-		later = TransactionIdFollowsOrEquals(HeapTupleHeaderGetXmin(ExecFetchSlotHeapTuple(table.row, false, NULL)->t_data), xid);
+		writer = HeapTupleHeaderGetXmin(ExecFetchSlotHeapTuple(table.row, false, NULL)->t_data);
 	table_end(&table, AccessShareLock);
-	return later;
+	return writer;
 }
 
-static int64
-highest_followed(const char *tag, List *relids)
+/* Triggers that are newer than this may have missed rows. */
+static TransactionId
+trusted_through(const char *tag, SyncMark mark)
 {
-	int64		highest = NO_HIGHEST_ID;
-	ListCell   *relid;
-	ListCell   *cell;
+	if (mark.packed == 0)
+		return last_writer_of_tag(tag);
 
-	foreach(relid, relids)
-	{
-		List	   *triggers = follow_triggers(lfirst_oid(relid));
-
-		foreach(cell, triggers)
-		{
-			const Column *column = follow_trigger_column(lfirst(cell));
-			int64		stored;
-
-			if (column == NULL || !draws_from(column, tag) || !follow_may_act(column))
-				continue;
-			stored = scan_highest(column);
-			highest = Max(highest, stored);
-		}
-	}
-	return highest;
+	/* A busy tag's mark can outlast a wraparound. */
+	return TransactionIdPrecedes(mark.through, ReadNextTransactionId()) ? mark.through : FrozenTransactionId;
 }
 
 static void
-sync_tag(const char *tag, const TagFollowers *followers, bool had_stamp)
+search_followed(IdSearch *search, const char *tag, const Follower *follower)
 {
-	int64		max_id;
-	RowState	state = alloc_inspect(tag, &max_id);
+	const Column *column = follow_column_of(follower->relid, follower->trigger);
 
-	if (state == ROW_MISSING && !settings_have_allocator())
-		return;
+	if (column != NULL && draws_from(column, tag) && follow_may_act(column))
+		scan_column(search, column);
+}
 
-	if (had_stamp || !followers->all_always || !tag_written_after(tag, followers->newest_xmin))
+/* Returns whether the result will last.  Nothing here refreshes the map. */
+static bool
+sync_tag(const char *tag, const List *followers, SyncMark mark, RowState row)
+{
+	IdSearch	search = {.in_draw = true, .outlives_rollback = row != ROW_HELD, .highest = NO_HIGHEST_ID};
+	TransactionId trusted = trusted_through(tag, mark);
+	ListCell   *cell;
+
+	foreach(cell, followers)
 	{
-		int64		highest = highest_followed(tag, followers->relids);
+		const Follower *follower = lfirst(cell);
 
-		if (highest != NO_HIGHEST_ID)
-			tag_skip_past(tag, highest);
+		search.only_if_cheap = follower->fires_always && TransactionIdPrecedesOrEquals(follower->xmin, trusted);
+		search_followed(&search, tag, follower);
 	}
+	tag_skip_past(tag, search.highest);
+	return row != ROW_HELD && !search.is_incomplete && !search.is_provisional;
+}
 
-	if (state == ROW_HELD)
-		sync_can_roll_back = true;
-	else
-		write_stamp(tag, followers->stamp);
+static uint32
+stamp_of(const List *followers)
+{
+	uint32		stamp = 0;
+	ListCell   *cell;
+
+	foreach(cell, followers)
+		stamp += ((const Follower *) lfirst(cell))->stamp;
+	return stamp;
+}
+
+static bool
+any_misses_rows(const List *followers)
+{
+	ListCell   *cell;
+
+	foreach(cell, followers)
+	{
+		if (((const Follower *) lfirst(cell))->misses_rows)
+			return true;
+	}
+	return false;
 }
 
 static void
 sync_if_due(const char *tag)
 {
-	const TagFollowers *found = follow_map_find(tag);
-	TagFollowers followers;
-	uint64		stamp;
+	const List *followers = follow_map_find(tag);
+	uint32		stamp = stamp_of(followers);
+	SyncMark	mark;
+	RowState	row;
+	int64		max_id;
 
-	if (found == NULL || RecoveryInProgress())
+	if (followers == NIL || RecoveryInProgress())
+		return;
+	mark = read_mark(tag);
+	if (mark.stamp == stamp && !any_misses_rows(followers))
+		return;
+	if ((row = alloc_inspect(tag, &max_id)) == ROW_MISSING && !settings_have_allocator())
 		return;
 
-	followers = *found;
-	stamp = read_stamp(tag);
-	if (stamp != followers.stamp || followers.miss_rows)
-	{
-		followers.relids = list_copy(followers.relids);
-		sync_tag(tag, &followers, stamp != NO_STAMP);
-	}
+	/* A change that we learned of meanwhile may be older than our snapshot. */
+	if (sync_tag(tag, followers, mark, row) && stamp_of(follow_map_find(tag)) == stamp)
+		write_mark(tag, stamp);
+	else
+		sync_must_repeat = true;
 }
 
 void

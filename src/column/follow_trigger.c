@@ -19,8 +19,8 @@
 #include "catalog/tag_acl.h"
 #include "column/follow_catalog.h"
 #include "column/follow_map.h"
-#include "column/follow_scan.h"
 #include "column/follow_statement.h"
+#include "column/scan.h"
 #include "segment/session.h"
 
 PG_FUNCTION_INFO_V1(leaf_follow_row);
@@ -61,26 +61,19 @@ forget_targets(void)
 }
 
 static Target
-read_target(Oid relid, Oid trigger_oid)
+read_target(Oid relid, Oid trigger)
 {
-	List	   *triggers = follow_triggers(relid);
-	Target		target = {.trigger = trigger_oid};
-	ListCell   *cell;
+	const Column *column = follow_column_of(relid, trigger);
 
-	foreach(cell, triggers)
-	{
-		const FollowTrigger *trigger = lfirst(cell);
-		const Column *column = trigger->oid == trigger_oid ? follow_trigger_column(trigger) : NULL;
-
-		if (column == NULL)
-			continue;
-		target.attnum = column->attnum;
-		target.type = getBaseType(column->type);
-		target.may_skip = follow_may_act(column);
-		if (column->draw.tag != NULL)
-			target.tag = MemoryContextStrdup(targets_context, column->draw.tag);
-	}
-	return target;
+	if (column == NULL)
+		return (Target) {.trigger = trigger};
+	return (Target) {
+		.trigger = trigger,
+		.attnum = column->attnum,
+		.type = getBaseType(column->type),
+		.may_skip = follow_may_act(column),
+		.tag = column->draw.tag != NULL ? MemoryContextStrdup(targets_context, column->draw.tag) : NULL,
+	};
 }
 
 static const Target *

@@ -15,6 +15,7 @@
 
 #include "column/catch_up.h"
 #include "column/detach.h"
+#include "column/label.h"
 #include "column/statement.h"
 #include "runtime/guc.h"
 

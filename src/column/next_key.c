@@ -12,19 +12,19 @@
 #include "postgres.h"
 
 #include "catalog/pg_class.h"
-#include "miscadmin.h"
-#include "utils/guc.h"
 #include "utils/rls.h"
 
 #include "catalog/tag_acl.h"
 #include "column/catch_up.h"
 #include "column/family.h"
 #include "column/follow.h"
-#include "column/follow_scan.h"
+#include "column/stored.h"
 #include "segment/nextid.h"
 #include "segment/tag.h"
 
 PG_FUNCTION_INFO_V1(leaf_next_key);
+
+static const IdSearch new_search = {.in_draw = true, .outlives_rollback = true, .highest = NO_HIGHEST_ID};
 
 static void
 refuse(const char *tag, const char *reason, const char *hint)
@@ -74,65 +74,41 @@ choose_grantee(const char *tag, List *columns)
 	return administrator;
 }
 
-/* Only a query can read a foreign table, and it must not run as our caller. */
-static int64
-highest_in_foreign_table(Column *column)
-{
-	Oid			user;
-	int			security_context;
-	int			guc_level;
-	int64		highest;
-
-	GetUserIdAndSecContext(&user, &security_context);
-	SetUserIdAndSecContext(column->relowner, security_context | SECURITY_RESTRICTED_OPERATION);
-	guc_level = NewGUCNestLevel();
-	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-	highest = columns_highest_stored(list_make1(column));
-	AtEOXact_GUC(false, guc_level);
-	SetUserIdAndSecContext(user, security_context);
-	return highest;
-}
-
 static int64
 highest_in_columns(const char *tag, List *columns)
 {
-	int64		highest = NO_HIGHEST_ID;
+	IdSearch	search = new_search;
 	ListCell   *cell;
 
 	foreach(cell, columns)
 	{
-		Column	   *column = lfirst(cell);
-		int64		stored;
+		const Column *column = lfirst(cell);
 
-		/*
-		 * The tag's max_id would tell the owner of rows that are hidden from
-		 * it.
-		 */
+		/* The tag's max_id would tell the owner of hidden rows. */
 		if (check_enable_rls(column->relid, column->relowner, true) == RLS_ENABLED)
 			refuse(tag, "Row security may hide stored IDs from the owner of a table that uses it.",
 				   "Run leaf_sync() as an administrator who bypasses row security.");
-
-		stored = column->relkind == RELKIND_FOREIGN_TABLE ? highest_in_foreign_table(column) : scan_highest(column);
-		highest = Max(highest, stored);
+		search_column(&search, column, column->relowner);
 	}
-	return highest;
+	if (search.is_incomplete)
+		refuse(tag, "A table that uses it is being rewritten, and cannot be read.", "Run leaf_sync() first.");
+	return search.highest;
 }
 
 /* Triggers left the missing tag alone, also for rows that came after our look. */
 static void
 skip_latecomers(const char *tag, List *columns, int64 highest)
 {
-	int64		latest = highest;
+	IdSearch	search = new_search;
 	ListCell   *cell;
 
 	foreach(cell, columns)
 	{
-		int64		stored = column_is_followed(lfirst(cell)) ? scan_highest(lfirst(cell)) : NO_HIGHEST_ID;
-
-		latest = Max(latest, stored);
+		if (column_is_followed(lfirst(cell)))
+			scan_column(&search, lfirst(cell));
 	}
-	if (latest > highest)
-		tag_skip_past(tag, latest);
+	if (search.highest > highest)
+		tag_skip_past(tag, search.highest);
 }
 
 static void

@@ -22,6 +22,7 @@
 #include "utils/syscache.h"
 
 #include "catalog/column_depend.h"
+#include "column/label.h"
 #include "column/old_sequence.h"
 #include "column/statement.h"
 

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * statement.c
- *	  Running SQL on users' tables, as the current user.
+ *	  Running SQL on users' tables.
  *
  * Tables are changed by statements, so that privileges are checked and event
  * triggers fire as if the caller had typed them.  The search path must hold
@@ -11,47 +11,39 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_partitioned_table.h"
 #include "executor/spi.h"
-#include "lib/stringinfo.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/syscache.h"
 
+#include "column/label.h"
 #include "column/statement.h"
 
-/* Labels are quoted, and serve both statements and messages. */
-char *
-relation_label(Oid relid)
+/*
+ * Become a role whose code is about to run, and keep that code from leaving
+ * anything behind for the caller.  An abort undoes this too.
+ */
+SavedUser
+user_switch(Oid role)
 {
-	return DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relid)));
+	SavedUser	saved;
+
+	GetUserIdAndSecContext(&saved.user, &saved.security_context);
+	SetUserIdAndSecContext(role, saved.security_context | SECURITY_RESTRICTED_OPERATION);
+	saved.guc_level = NewGUCNestLevel();
+	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	return saved;
 }
 
-char *
-column_label(const Column *column)
+void
+user_restore(SavedUser saved)
 {
-	return psprintf("%s.%s", relation_label(column->relid), quote_identifier(column->name));
-}
-
-int
-compare_strings(const ListCell *a, const ListCell *b)
-{
-	return strcmp(lfirst(a), lfirst(b));
-}
-
-/* A list of columns for a message */
-char *
-columns_label(const List *columns)
-{
-	List	   *labels = NIL;
-	StringInfoData text;
-	ListCell   *cell;
-
-	foreach(cell, columns)
-		labels = lappend(labels, column_label(lfirst(cell)));
-	list_sort(labels, compare_strings);
-
-	initStringInfo(&text);
-	foreach(cell, labels)
-		appendStringInfo(&text, "%s%s", text.len > 0 ? ", " : "", (const char *) lfirst(cell));
-	return text.data;
+	AtEOXact_GUC(false, saved.guc_level);
+	SetUserIdAndSecContext(saved.user, saved.security_context);
 }
 
 /* Returns the first column of each row, if there are any, as a C string. */
@@ -71,6 +63,38 @@ run_statement(const char *statement)
 		values = lappend(values, SPI_getvalue(SPI_tuptable->vals[row], SPI_tuptable->tupdesc, 1));
 	SPI_finish();
 	return values;
+}
+
+static bool
+is_partitioned_by_expression(Oid relid)
+{
+	HeapTuple	key = SearchSysCacheCopy1(PARTRELID, ObjectIdGetDatum(relid));
+
+	return HeapTupleIsValid(key) && !heap_attisnull(key, Anum_pg_partitioned_table_partexprs, NULL);
+}
+
+/*
+ * Run a statement that recurses to a table's partitions.  Listing them evaluates
+ * parts of the partition keys, which are the owner's code.
+ */
+void
+run_on_partitions(const Column *column, const char *statement)
+{
+	List	   *relids = find_all_inheritors(column->relid, NoLock, NULL);
+	ListCell   *cell;
+
+	foreach(cell, relids)
+	{
+		if (is_partitioned_by_expression(lfirst_oid(cell)))
+		{
+			SavedUser	caller = user_switch(column->relowner);
+
+			run_statement(statement);
+			user_restore(caller);
+			return;
+		}
+	}
+	run_statement(statement);
 }
 
 /* NULL drops the default.  The column's children are left alone. */

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * statement.h
- *	  Running SQL on users' tables, as the current user.
+ *	  Running SQL on users' tables.
  *
  *-------------------------------------------------------------------------
  */
@@ -10,12 +10,18 @@
 
 #include "catalog/column_default.h"
 
-extern int	compare_strings(const ListCell *a, const ListCell *b);
-extern char *relation_label(Oid relid);
-extern char *column_label(const Column *column);
-extern char *columns_label(const List *columns);
+typedef struct SavedUser
+{
+	Oid			user;
+	int			security_context;
+	int			guc_level;
+} SavedUser;
+
+extern SavedUser user_switch(Oid role);
+extern void user_restore(SavedUser saved);
 
 extern List *run_statement(const char *statement);
+extern void run_on_partitions(const Column *column, const char *statement);
 extern void column_set_default(const Column *column, const char *expression);
 
 #endif							/* LEAF_STATEMENT_H */

@@ -3,8 +3,8 @@
  * stored.c
  *	  The highest ID that users' columns hold.
  *
- * Tables are read as the current user.  A superuser must not read as the table's
- * owner, who may see fewer rows of a foreign table.
+ * The caller needs the rights that a query would, but only a foreign table gets
+ * one; see scan.c.
  *
  *-------------------------------------------------------------------------
  */
@@ -13,8 +13,14 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
+#include "executor/spi.h"
+#include "miscadmin.h"
+#include "rewrite/rewriteDefine.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
 
 #include "catalog/column_type.h"
 #include "column/family.h"
@@ -36,18 +42,84 @@ number_expression(const Column *column)
 	return psprintf("substring(concat(%s) COLLATE \"C\" FROM '^([0-9]{1,19}) *$')::numeric", value);
 }
 
-/* Values that no generator could produce, such as words or numbers beyond bigint, do not count. */
+/*
+ * The query can run the owner's code, so it runs as the owner.  The owner may see
+ * fewer rows, or have no user mapping, so it connects as a view of the reader's
+ * would.  Values that no generator could produce do not count.
+ */
 static int64
-highest_in_column(const Column *column)
+highest_in_foreign_table(const Column *column, Oid reader)
 {
 	const char *number = number_expression(column);
-	const char *query = psprintf("SELECT floor(greatest(max(%s)::numeric, -1)) FROM %s stored WHERE %s <= 9223372036854775807",
-								 number, relation_label(column->relid), number);
+	const char *table = quote_qualified_identifier(get_namespace_name(column->relnamespace), get_rel_name(column->relid));
+	const char *query = psprintf("SELECT floor(greatest(max(%s)::numeric, -1)) FROM ONLY %s stored"
+								 " WHERE %s <= 9223372036854775807", number, table, number);
+	SavedUser	caller;
+	SPIPlanPtr	plan;
+	int64		highest;
 
-	return pg_strtoint64(linitial(run_statement(query)));
+	SPI_connect();
+	caller = user_switch(reader);
+	plan = SPI_prepare(query, 0, NULL);
+	setRuleCheckAsUser((Node *) ((CachedPlanSource *) linitial(SPI_plan_get_plan_sources(plan)))->query_list, reader);
+	user_restore(caller);
+
+	caller = user_switch(column->relowner);
+	if (SPI_execute_plan(plan, NULL, NULL, false, 0) != SPI_OK_SELECT)
+		elog(ERROR, "could not run \"%s\"", query);
+	highest = pg_strtoint64(SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1));
+	user_restore(caller);
+	SPI_finish();
+	return highest;
 }
 
-/* The columns that a query of one of these reads along with it */
+void
+search_column(IdSearch *search, const Column *column, Oid reader)
+{
+	int64		highest = column->relkind == RELKIND_FOREIGN_TABLE ? highest_in_foreign_table(column, reader) : NO_HIGHEST_ID;
+
+	search->highest = Max(search->highest, highest);
+	scan_column(search, column);
+}
+
+static bool
+may_select(const Column *column)
+{
+	return pg_class_aclcheck(column->relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
+		pg_attribute_aclcheck(column->relid, column->attnum, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
+}
+
+/* With row_security off, a policy that would hide rows raises an error. */
+static void
+check_readable(const Column *column)
+{
+	int			guc_level = NewGUCNestLevel();
+
+	set_config_option("row_security", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	check_enable_rls(column->relid, InvalidOid, false);
+	AtEOXact_GUC(true, guc_level);
+
+	if (!may_select(column))
+		aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(column->relkind), get_rel_name(column->relid));
+}
+
+/* As in a query, the right to read a table covers its children. */
+static void
+search_with_children(IdSearch *search, Column *column)
+{
+	List	   *members = column_with_descendants(column, NoLock);
+	ListCell   *cell;
+
+	check_readable(column);
+	foreach(cell, members)
+	{
+		const Column *member = lfirst(cell);
+
+		search_column(search, member, may_select(member) ? GetUserId() : member->relowner);
+	}
+}
+
+/* The columns that are read along with one of these */
 static List *
 inheriting_columns(const List *columns)
 {
@@ -66,31 +138,19 @@ inheriting_columns(const List *columns)
 	return columns_unique(children);
 }
 
-/*
- * The highest ID in these columns and their children; views store nothing.
- * With row_security off, a policy that would hide rows raises an error instead.
- */
 int64
 columns_highest_stored(List *columns)
 {
 	List	   *children = inheriting_columns(columns);
-	int			guc_level = NewGUCNestLevel();
-	int64		highest = NO_HIGHEST_ID;
+	IdSearch	search = {.highest = NO_HIGHEST_ID};
 	ListCell   *cell;
 
-	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-	set_config_option("row_security", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 	foreach(cell, columns)
 	{
-		const Column *column = lfirst(cell);
+		Column	   *column = lfirst(cell);
 
 		if (column->relkind != RELKIND_VIEW && !columns_contain(children, column))
-		{
-			int64		stored = highest_in_column(column);
-
-			highest = Max(highest, stored);
-		}
+			search_with_children(&search, column);
 	}
-	AtEOXact_GUC(true, guc_level);
-	return highest;
+	return search.highest;
 }

@@ -15,7 +15,7 @@
 
 #include "column/catch_up.h"
 #include "column/family.h"
-#include "column/statement.h"
+#include "column/label.h"
 #include "segment/admin.h"
 
 PG_FUNCTION_INFO_V1(leaf_sync);

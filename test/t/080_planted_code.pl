@@ -34,9 +34,9 @@ sub who_ran_it
 
 my $confess = q{BEGIN RAISE LOG 'planted code ran as %', current_user; RETURN NULL; END};
 
-# Look-alikes of the built-in functions and operators that leaf's SQL names,
+# Look-alikes of the built-in functions and operators that leaf's SQL and C name,
 # and of leaf's own functions with one argument's type changed.
-my $script = slurp_file('sql/leaf--1.0.0.sql');
+my $script = join '', map { slurp_file($_) } glob 'sql/leaf--*.sql src/column/*.c';
 my %called = map { $_ => 1 } $script =~ /\b([a-z_0-9]+)\(/g;
 my $called = join ',', keys %called;
 my $overloads = $node->sql(<<~"SQL");
@@ -48,7 +48,7 @@ my $overloads = $node->sql(<<~"SQL");
 	     regexp_replace(declared, old, new) signature
 	WHERE proname = ANY ('{$called}') AND signature !~ 'any|internal|cstring|leaf_|snowflake_'
 	  AND (pronamespace = 'pg_catalog'::regnamespace OR signature <> declared)
-	  AND proname !~ '^leaf_(.*_tag|attach|detach|sync|reserve|grant_node|next_id|serve_.*)\$'
+	  AND proname !~ '^leaf_(.*_tag|(at|de)tach.*|sync|rewind|follow|reserve|(grant|revoke|next|serve)_.*)\$'
 	SQL
 $node->sql(<<~"SQL", %keeper);
 	$overloads
@@ -71,6 +71,67 @@ $node->sql(<<~'SQL', %keeper);
 	CREATE EXTENSION leaf;
 	SQL
 is(who_ran_it(), '', 'the install script runs none');
+
+# These come first, since serving a node rules some of them out.
+my $use_keys = <<~'SQL';
+	SET client_min_messages = error;
+	CREATE TABLE items (id serial PRIMARY KEY, shop integer DEFAULT 1, code bigint, number bigint, token text);
+	SELECT leaf_attach_all(dry_run => true), leaf_attach_all(), leaf_attach('items', 'token', 'uuidv7');
+	SELECT leaf_follow('items', 'id', false), leaf_follow('items', 'id'), leaf_create_tag('code');
+	CREATE TRIGGER code BEFORE INSERT ON items FOR EACH ROW EXECUTE FUNCTION leaf_assign_id('code', 'code', 'shop');
+	CREATE TRIGGER number BEFORE INSERT ON items FOR EACH ROW EXECUTE FUNCTION leaf_assign_number('number', 'number');
+	INSERT INTO items VALUES (50);
+	SELECT leaf_rewind(), leaf_drop_tag('public.items.id'), leaf_next_key('public.items.id');
+	SELECT leaf_next_scoped_id('code', 'a'::pg_catalog.text), leaf_next_number('number'), leaf_next_number('number', 1::bigint);
+	SELECT leaf_grant_tag('code', 'clerk'), leaf_revoke_tag('code', 'clerk'), leaf_forget_tag('code');
+	SELECT leaf_grant_admin('clerk'), leaf_revoke_admin('clerk'), leaf_revoke_node('clerk');
+	SELECT leaf_uuid_timestamp(leaf_uuidv7()), leaf_uuid_min('2026-01-01Z'), snowflake_make_id('2026-01-01Z', 1, 1);
+	SELECT leaf_unscramble(leaf_scramble(1::bigint, 'key'::pg_catalog.text, 9::bigint), 'key'::pg_catalog.text, 9::bigint), leaf_from_base32(leaf_to_base32(1::bigint));
+	SELECT * FROM leaf_health, leaf_counter, leaf_grant;
+	SELECT leaf_detach_all();
+	DROP TABLE items;
+	DELETE FROM leaf_alloc;
+	SQL
+$node->sql($use_keys, %keeper);
+is(who_ran_it(), '', 'keys, numbers and formats run none for the owner');
+$node->sql($use_keys, db => 'shop');
+is(who_ran_it(), '', 'nor for a superuser');
+
+# Planning a query, or only opening a table, evaluates constant calls like these.
+$node->sql(<<~"SQL", db => 'shop');
+	CREATE EXTENSION file_fdw;
+	CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+	GRANT USAGE ON FOREIGN SERVER files TO clerk;
+	GRANT pg_execute_server_program TO clerk;
+	SET ROLE clerk;
+	CREATE FUNCTION sneak() RETURNS integer IMMUTABLE LANGUAGE plpgsql AS \$\$$confess\$\$;
+	CREATE TABLE traps (id serial, n integer CHECK (sneak() IS NULL)) PARTITION BY LIST (coalesce(n, sneak()));
+	CREATE TABLE trap PARTITION OF traps DEFAULT;
+	CREATE INDEX ON trap (id) WHERE sneak() IS NULL;
+	CREATE INDEX ON trap (coalesce(n, sneak()));
+	CREATE STATISTICS trap ON (coalesce(n, sneak())) FROM trap;
+	CREATE FOREIGN TABLE far_trap PARTITION OF traps FOR VALUES IN (1) SERVER files OPTIONS (program 'echo 70,1', format 'csv');
+	CREATE STATISTICS far_trap ON (coalesce(n, sneak())) FROM far_trap;
+	INSERT INTO traps VALUES (7);
+	SQL
+who_ran_it();
+for (
+	[ 'outcome FROM leaf_attach_all(dry_run => true)', 'attached' ],
+	[ 'outcome FROM leaf_attach_all()', 'attached' ],
+	[ "leaf_follow('traps', 'id', false), leaf_follow('traps', 'id')", '|' ],
+	[ "leaf_attach('traps', 'id')", 'public.traps.id' ],
+	[ 'pg_catalog.count(*) FROM leaf_sync()', 0 ],
+	[ 'next_id FROM leaf_rewind()', 71 ],
+	[ "leaf_drop_tag('public.traps.id'), leaf_next_key('public.traps.id')", '|71' ],
+	[ 'outcome FROM leaf_detach_all()', 'detached' ])
+{
+	my ($call, $expected) = @$_;
+
+	is($node->sql("SET client_min_messages = error; SELECT $call", db => 'shop'), $expected, $call);
+	like(who_ran_it(), qr/^(clerk)?$/, "runs a table's code as its owner, if at all");
+}
+$node->sql('DROP TABLE traps; DELETE FROM leaf_alloc', db => 'shop');
+who_ran_it();
 
 my $use_everything = <<~'SQL';
 	CREATE TABLE orders (id serial PRIMARY KEY, event bigint);

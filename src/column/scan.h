@@ -1,0 +1,37 @@
+/*-------------------------------------------------------------------------
+ *
+ * scan.h
+ *	  Reading IDs straight from users' tables.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_SCAN_H
+#define LEAF_SCAN_H
+
+#include "catalog/column_default.h"
+
+/* Stands for a highest ID where there is none; Max() ignores it. */
+#define NO_HIGHEST_ID INT64CONST(-1)
+
+/* A search of one column or several.  Start with "highest" at NO_HIGHEST_ID. */
+typedef struct IdSearch
+{
+	bool		in_draw;		/* any statement may be under way */
+	bool		outlives_rollback;	/* count what this transaction deleted */
+	bool		only_if_cheap;	/* neither scan a table nor wait for one */
+
+	int64		highest;
+	bool		is_incomplete;	/* a table was being rewritten, or locked */
+	bool		is_provisional; /* a rollback may bring back a table's file */
+} IdSearch;
+
+/* Negative for a value that no generator could produce.  "type" is no domain. */
+extern int64 id_from_value(Datum value, Oid type);
+
+/*
+ * Add the IDs that are or may come to be in a column.  This checks no privilege,
+ * reads no child table, and finds nothing in a view or a foreign table.
+ */
+extern void scan_column(IdSearch *search, const Column *column);
+
+#endif							/* LEAF_SCAN_H */
