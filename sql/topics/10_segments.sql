@@ -58,6 +58,17 @@ CREATE FUNCTION @extschema@.leaf_keep_greater() RETURNS trigger
 REVOKE ALL ON FUNCTION @extschema@.leaf_keep_greater() FROM PUBLIC;
 COMMENT ON FUNCTION @extschema@.leaf_keep_greater() IS 'internal: merges a replicated row into the one that is here';
 
+-- See src/segment/subscriber.c.
+CREATE FUNCTION @extschema@.leaf_alloc_replicated_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION @extschema@.leaf_alloc_replicated_support(internal) IS 'internal: leaves leaf_alloc_replicated to logical replication';
+CREATE FUNCTION @extschema@.leaf_alloc_replicated(tag text, max_id bigint) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT SUPPORT @extschema@.leaf_alloc_replicated_support;
+COMMENT ON FUNCTION @extschema@.leaf_alloc_replicated(text, bigint) IS 'internal: merges a replicated tag if the triggers did not';
+ALTER TABLE @extschema@.leaf_alloc
+    ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_alloc_replicated(biz_tag, max_id));
+COMMENT ON CONSTRAINT leaf_replicated ON @extschema@.leaf_alloc IS 'always true; lets a subscriber follow after its triggers were disabled';
+
 -- See src/catalog/timeline.c.  They are not dumped: a restore is no failover.
 CREATE SEQUENCE @extschema@.leaf_timeline MINVALUE 0;
 CREATE SEQUENCE @extschema@.leaf_fork MINVALUE 0;

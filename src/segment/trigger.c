@@ -109,6 +109,9 @@ checked_max_id(const EditedRow *old, const EditedRow *new)
 				errdetail("IDs below max_id may have been handed out."),
 				errhint("Use leaf_restart_tag() if they may be handed out again."));
 
+	/* Replication assigns only constants. */
+	if (applying_replicated_change())
+		return Max(new->max_id, old->max_id + shortfall);
 	if (pg_add_s64_overflow(Max(new->max_id, old->max_id), shortfall, &max_id))
 		return PG_INT64_MAX;
 	return max_id;

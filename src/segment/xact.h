@@ -19,6 +19,7 @@ extern void private_repair_all(void);
 
 /* For the edit trigger */
 extern int64 private_high_water(const char *tag);
+extern void private_raise_at_commit(const char *tag, int64 max_id);
 extern void private_discard(const char *tag);
 extern void private_discard_all(void);
 extern void private_rename(const char *old_tag, const char *new_tag);
