@@ -273,6 +273,7 @@ leaf_reserve(PG_FUNCTION_ARGS)
 				errmsg("cannot reserve a block when leaf.id_increment is greater than 1"),
 				errdetail("A contiguous block would contain IDs of other nodes."));
 	source_for_drawing("leaf_reserve()");
-	tag_acl_check(tag, false);
+	notice_changes();
+	check_tag(PG_GETARG_DATUM(0));
 	return result_range(source_reserve_block(tag, &ask));
 }
