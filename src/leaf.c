@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * leaf.c
- *	  TagBuffer point of the library.
+ *	  Entry point of the library.
  *
  * The library need not be preloaded.  See README.md for the design.
  *

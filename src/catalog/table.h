@@ -40,7 +40,7 @@ typedef struct TableColumn
 } TableColumn;
 
 extern void check_table_shape(Relation relation, const TableColumn *columns);
-extern void report_null_column(const TupleTableSlot *row, AttrNumber column);
+extern void report_null_column(const TupleTableSlot *row, AttrNumber column) __attribute__((noreturn));
 
 extern bool lock_or_report(Oid relid, LOCKMODE mode, Blocker *blocker);
 extern bool table_begin(Table *table, Oid relid, LOCKMODE mode, Blocker *blocker);

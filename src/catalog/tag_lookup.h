@@ -25,6 +25,6 @@
 extern char *tag_from_datum(Datum datum);
 extern bool lookup_tag(Table *table, const char *tag);
 extern List *lookup_tags_after(const Table *table, const char *tag, int limit);
-extern void report_missing_tag(const char *tag);
+extern void report_missing_tag(const char *tag) __attribute__((noreturn));
 
 #endif							/* LEAF_TAG_LOOKUP_H */

@@ -83,7 +83,6 @@ trigger_always_fires(Relation relation, const char *name)
 			return all->triggers[i].tgenabled == TRIGGER_FIRES_ALWAYS;
 	}
 	report_altered(RelationGetRelationName(relation), psprintf("trigger \"%s\" has been dropped or renamed", name));
-	return false;
 }
 
 /* A copy of a trigger's row, or NULL. */
