@@ -103,6 +103,16 @@ row_xmin(const Table *table)
 	return HeapTupleHeaderGetXmin(&header);
 }
 
+/* The same, but it outlasts freezing, and so is fit only to be compared. */
+TransactionId
+row_version(const Table *table)
+{
+	HeapTupleHeaderData header;
+
+	read_header(table, &header);
+	return HeapTupleHeaderGetRawXmin(&header);
+}
+
 /* Another transaction that is inserting, changing or deleting a tag's row. */
 TransactionId
 row_writer_in_progress(Table *table, const char *tag)

@@ -19,6 +19,7 @@ typedef enum RowLockResult
 
 extern RowLockResult row_lock(Table *table, const char *tag, Blocker *blocker);
 extern TransactionId row_xmin(const Table *table);
+extern TransactionId row_version(const Table *table);
 extern TransactionId row_writer_in_progress(Table *table, const char *tag);
 extern bool row_is_held(const Table *table);
 extern bool table_is_held(const Table *table);

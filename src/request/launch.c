@@ -123,7 +123,10 @@ detach_at_exit(int code, Datum arg)
 	LWLockReleaseAll();
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
 	if (leaf_database->worker == MyProc)
+	{
 		leaf_database->worker = NULL;
+		leaf_database->worker_is_resident = false;
+	}
 	LWLockRelease(&leaf_shared->lock);
 }
 
@@ -140,7 +143,6 @@ worker_attach(void)
 	if (vacant)
 	{
 		leaf_database->worker = MyProc;
-		leaf_database->worker_is_resident = false;
 		leaf_database->launched_at = 0;
 		leaf_database->launch_queue_pos = 0;
 	}
@@ -160,20 +162,36 @@ worker_slot_is_wanted(void)
 	return wanted;
 }
 
-/* Take or keep one of the places that leaf.resident_workers allows. */
-bool
-worker_may_stay(void)
+/* Bring back the resident workers that have yielded their slots, if they still have places. */
+static void
+recall_residents(int places)
 {
-	int			others = 0;
+	foreach_database(database)
+	{
+		if (!database->worker_is_resident || database->worker != NULL)
+			continue;
+		if (places-- <= 0 || !OidIsValid(database->oid))
+			database->worker_is_resident = false;
+		else if (database->launched_at == 0 && register_worker(database))
+			database->launched_at = steady_clock_ms();
+	}
+}
+
+/* Take or keep one of the places that leaf.resident_workers allows, or give it up. */
+bool
+worker_may_stay(bool wants_to)
+{
+	int			places = leaf_resident_workers;
 	bool		resident;
 
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
 	foreach_database(database)
 	{
 		if (database != leaf_database && database->worker != NULL && database->worker_is_resident)
-			others++;
+			places--;
 	}
-	resident = leaf_database->worker_is_resident = others < leaf_resident_workers;
+	resident = leaf_database->worker_is_resident = wants_to && places > 0;
+	recall_residents(places);
 	LWLockRelease(&leaf_shared->lock);
 	return resident;
 }

@@ -51,7 +51,7 @@ typedef struct LeafDatabase
 
 	/* request/launch.c; tracked by LeafShared.lock */
 	PGPROC	   *worker;			/* NULL if none is running */
-	bool		worker_is_resident;
+	bool		worker_is_resident; /* or was, when it yielded its slot */
 	int64		launched_at;	/* steady time; 0 unless one is starting */
 	uint64		launch_queue_pos;	/* place in the launch queue, or 0 */
 

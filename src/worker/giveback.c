@@ -14,19 +14,28 @@
 
 #include "catalog/leaf_floor.h"
 #include "catalog/marks.h"
+#include "request/identity.h"
 #include "runtime/clock.h"
 #include "segment/buffer_table.h"
 #include "worker/giveback.h"
-#include "worker/round.h"
+#include "worker/refill.h"
 
 /* Limits to the time between two searches for idle tags */
 #define MIN_IDLE_CHECK_MS 50
 #define MAX_IDLE_CHECK_MS 60000
 
+/* A catalog of 1.0.0 has no leaf_served, and may be an allocator's for all we know. */
 static bool
-database_gives_back(void)
+database_gives_back(Task *task)
 {
-	return !settings_have_allocator() && settings_increment() == 1 && !database_has_served();
+	Oid			mark = extension_relid("leaf_served", true);
+
+	if (settings_have_allocator() || settings_increment() != 1 || !OidIsValid(mark))
+		return false;
+	if (lock_or_report(mark, RowExclusiveLock, &task->reply.blocker))
+		return !database_has_served();
+	task->reply.outcome = OUTCOME_BLOCKED;
+	return false;
 }
 
 /* Has nobody drawn since the worker last saw the position move, long ago? */
@@ -37,16 +46,23 @@ is_idle(TagBuffer *buffer)
 		steady_clock_ms() - buffer->seen.at_ms >= leaf_idle_timeout;
 }
 
-/* Seal the buffer, if the row is the version that reserved its latest segment. */
+/*
+ * Seal the buffer, if the row is the version that reserved its latest segment.
+ * One whose commit was cut short joins the buffer under the lock that seals it,
+ * so nobody can draw from it.
+ */
 static int64
-seal_buffer(const char *tag, TransactionId row_version, int64 max_id)
+seal_buffer(const char *tag, TransactionId version, int64 max_id)
 {
+	const Task *unpublished = round_find_unpublished(version);
 	TagBuffer  *buffer = buffer_find(tag);
 	int64		start = max_id;
 
 	if (buffer == NULL)
 		return start;
-	if (TransactionIdIsValid(buffer->reserved_by) && buffer->reserved_by == row_version)
+	if (unpublished != NULL && unpublished->generation == pg_atomic_read_u64(&buffer->generation))
+		refill_buffer(unpublished, source_identity(&unpublished->request->source));
+	if (TransactionIdIsValid(buffer->reserved_by) && buffer->reserved_by == version)
 		start = buffer_seal(buffer, max_id);
 	buffer_unlock(buffer);
 	return start;
@@ -59,11 +75,11 @@ write_give_back(Task *task)
 	int64		max_id;
 	int64		start;
 
-	if (!database_gives_back() || !task_lock_row(task, &table, true))
+	if (!database_gives_back(task) || !task_lock_row(task, &table, true))
 		return;
 
 	max_id = alloc_read_row(table.row).max_id;
-	start = seal_buffer(task->request->name, row_xmin(&table), max_id);
+	start = seal_buffer(task->request->name, row_version(&table), max_id);
 	if (start < max_id)
 		alloc_set_max_id(&table, start);
 	table_end(&table, NoLock);
@@ -133,13 +149,13 @@ const RequestHandler expire_handler = {
 static bool
 may_go_back(TagBuffer *buffer)
 {
-	return TransactionIdIsValid(buffer->reserved_by);
+	return TransactionIdIsValid(buffer->reserved_by) || buffer->lowest_pending != NO_ID;
 }
 
 void
-give_back_all(void)
+give_back_tags(int limit)
 {
-	round_serve_all(REQUEST_GIVE_BACK, buffer_table_tags(may_go_back));
+	round_serve_all(REQUEST_GIVE_BACK, list_truncate(buffer_table_tags(may_go_back), limit));
 }
 
 /* Draws leave no time stamp.  Only the worker writes "seen" under a shared lock. */

@@ -8,7 +8,8 @@
  * demand.  A resident worker stays while its database has buffers, to give them
  * back at shutdown and to be there when slots are short.  Any other leaves soon
  * after the last request.  Both make way for another database, and for commands
- * such as DROP DATABASE that need theirs to be empty.
+ * such as DROP DATABASE that need theirs to be empty.  A resident one that has
+ * yielded its slot is started again by another, once there is a slot to spare.
  *
  *-------------------------------------------------------------------------
  */
@@ -47,6 +48,9 @@
 #define POLL_MS 200
 
 #define SWEEP_INTERVAL_MS 1000
+
+/* How many tags may give back while a command waits for us to leave */
+#define HURRIED_GIVE_BACKS 2000
 
 PGDLLEXPORT void leaf_worker_main(Datum database);
 
@@ -133,7 +137,14 @@ database_is_wanted(void)
 	return false;
 }
 
-/* We cannot tell a shutdown from pg_terminate_backend(), and need not. */
+/*
+ * We cannot tell a shutdown from pg_terminate_backend(), and need not.
+ *
+ * An exiting process takes no cancel and dies of any error.  But we need the one
+ * to end waits for locks, lest a prepared transaction hold up the shutdown for
+ * ever, and must survive the other for the sake of the remaining tags.  So for
+ * the time being we act as a process that is not exiting.
+ */
 static void
 give_back_at_exit(int code, Datum arg)
 {
@@ -145,8 +156,17 @@ give_back_at_exit(int code, Datum arg)
 	MemoryContextSwitchTo(TopMemoryContext);
 	if (database_is_wanted())
 		return;
+
+	pqsignal(SIGTERM, SIG_IGN);
+	PG_exception_stack = NULL;
+	proc_exit_inprogress = false;
+	InterruptHoldoffCount = 0;
+
 	store_unstored_floors();
-	give_back_all();
+	give_back_tags(INT_MAX);
+
+	HOLD_INTERRUPTS();
+	proc_exit_inprogress = true;
 }
 
 /* Catch up with the catalogs, which also keeps us from holding up invalidations. */
@@ -175,6 +195,25 @@ clean_up(void)
 	pgstat_report_stat(false);
 }
 
+/* Nothing would bring a resident worker back in time for a shutdown, so it gives back now. */
+static bool
+vacate_database(int64 idle_ms)
+{
+	if (idle_ms < LINGER_MS || !database_is_wanted())
+		return false;
+	if (worker_may_stay(true))
+		give_back_tags(HURRIED_GIVE_BACKS);
+	worker_may_stay(false);
+	return worker_detach(false);
+}
+
+/* Even a busy worker makes way for another database, once it has had its turn. */
+static bool
+yield_slot(int64 running_ms)
+{
+	return running_ms >= TIME_SLICE_MS && worker_slot_is_wanted() && worker_detach(true);
+}
+
 /* Sleep until there may be work; false if it is time to leave. */
 static bool
 wait_for_work(int64 idle_ms)
@@ -190,7 +229,7 @@ wait_for_work(int64 idle_ms)
 	}
 
 	connection_close();
-	if (pg_atomic_read_u64(&leaf_database->buffer_count) == 0 || database_is_wanted() || !worker_may_stay())
+	if (!worker_may_stay(pg_atomic_read_u64(&leaf_database->buffer_count) > 0))
 		return false;
 	sleep_on_latch(POLL_MS, LEAF_WAIT_IDLE);
 	return true;
@@ -235,14 +274,10 @@ leaf_worker_main(Datum database)
 			served_at = steady_clock_ms();
 		busy |= do_chores();
 
-		if (!busy)
-		{
-			if (!wait_for_work(steady_clock_ms() - served_at) && worker_detach(false))
-				return;
-		}
-		else if (steady_clock_ms() - started_at >= TIME_SLICE_MS && worker_slot_is_wanted() && worker_detach(true))
+		if (vacate_database(steady_clock_ms() - served_at))
 			return;
-		else if (steady_clock_ms() - served_at >= LINGER_MS && database_is_wanted() && worker_detach(false))
+		if (busy ? yield_slot(steady_clock_ms() - started_at) :
+			!wait_for_work(steady_clock_ms() - served_at) && worker_detach(false))
 			return;
 	}
 }

@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "access/xlog.h"
 
 #include "catalog/marks.h"
 #include "catalog/tag_acl.h"
@@ -18,6 +17,7 @@
 #include "segment/verify.h"
 #include "worker/failover.h"
 #include "worker/floors.h"
+#include "worker/refill.h"
 
 /* Open leaf_alloc and lock the task's row.  On false it is closed again. */
 bool
@@ -72,6 +72,13 @@ begin_refill(Task *task, bool for_buffer, int64 start)
 	buffer_unlock(buffer);
 }
 
+/* Other databases are at stake in any other source's IDs. */
+static bool
+may_go_back(const Source *source)
+{
+	return source->allocator_id == 0 && source->stripe.increment == 1;
+}
+
 /*
  * The generation is read under the row lock, so it changes for just those
  * edits that come after the reservation.
@@ -89,12 +96,13 @@ reserve_here(Task *task, bool for_buffer)
 	begin_refill(task, for_buffer, row.max_id);
 	task->reply.reservation = alloc_choose_range(&row, request->name, &task->ask, request->source.stripe);
 	alloc_set_max_id(&table, task->reply.reservation.range.end);
-	task->written_by = GetCurrentTransactionId();
+	if (for_buffer && may_go_back(&request->source))
+		task->reserved_by = GetCurrentTransactionId();
 	table_end(&table, NoLock);
 	failover_note_reservation();
 }
 
-static void
+void
 write_segment(Task *task)
 {
 	reserve_here(task, true);
@@ -219,15 +227,17 @@ check_segment(Task *task)
 	}
 }
 
-/* Other databases are at stake in any other source's IDs. */
-static bool
-may_go_back(const Source *source)
+/* Put the task's segment into its buffer, which is locked. */
+void
+refill_buffer(const Task *task, uint64 source_id)
 {
-	return source->allocator_id == 0 && source->stripe.increment == 1;
+	buffer_publish(task->buffer, source_id, task->request->source.stripe, &task->reply.reservation);
+	task->buffer->is_remote = task->request->allocator != NULL;
+	task->buffer->reserved_by = task->reserved_by;
 }
 
 /* A waiting draw gets its ID under the lock that publishes, so nobody can cut in. */
-static void
+void
 publish_segment(Task *task)
 {
 	const Request *request = task->request;
@@ -239,10 +249,7 @@ publish_segment(Task *task)
 		return;
 	}
 
-	buffer_publish(task->buffer, source_id, request->source.stripe, &task->reply.reservation);
-	task->buffer->is_remote = request->allocator != NULL;
-	task->buffer->reserved_by = may_go_back(&request->source) ? task->written_by : InvalidTransactionId;
-
+	refill_buffer(task, source_id);
 	if (request->kind != REQUEST_SEGMENT || request->in_background)
 		buffer_unlock(task->buffer);
 	else if (!position_waiter(task, task->buffer, source_id))
@@ -261,7 +268,7 @@ publish_block(Task *task)
  * A missing tag leaves no buffer behind, except on a node that has had IDs of
  * it: should the allocator get the tag back, a floor prevents a repeat.
  */
-static void
+void
 conclude_refill(Task *task)
 {
 	const Request *request = task->request;
@@ -330,84 +337,6 @@ const RequestHandler skip_handler = {
 	.publish = publish_segment,
 	.conclude = conclude_refill,
 };
-
-/* Another's uncommitted row would make the insert wait. */
-static void
-create_here(Task *task)
-{
-	const Request *request = task->request;
-	Blocker    *blocker = &task->reply.blocker;
-	Table		table;
-
-	if (!tag_acl_lock(request->name, blocker) || !alloc_begin(&table, RowExclusiveLock, blocker))
-	{
-		task->reply.outcome = OUTCOME_BLOCKED;
-		return;
-	}
-
-	*blocker = (Blocker) {.xid = row_writer_in_progress(&table, request->name)};
-	table_refresh_snapshot(&table);
-	if (TransactionIdIsValid(blocker->xid))
-		task->reply.outcome = OUTCOME_BLOCKED;
-	else if ((task->reply.changed = !lookup_tag(&table, request->name)))
-		alloc_insert(&table, request->name, &request->tag);
-	table_end(&table, NoLock);
-}
-
-/* A draw is about to follow, so the same commit brings its segment. */
-static void
-create_and_reserve(Task *task)
-{
-	create_here(task);
-	if (task->reply.changed)
-		reserve_here(task, true);
-}
-
-static void
-create_on_allocator(Task *task)
-{
-	const Request *request = task->request;
-
-	if (!request->tag.is_scope)
-		elog(ERROR, "a node can create only the tag of a scope");
-	task->reply.changed = allocator_create_scope(request->name, request->tag.parent_length);
-}
-
-/* Grants are local.  Without this row the node has to go by the tag's name. */
-static void
-record_scope(Task *task)
-{
-	const Request *request = task->request;
-	Blocker		blocker;
-
-	if (!RecoveryInProgress() && tag_acl_lock(request->name, &blocker))
-		tag_acl_created(request->name, InvalidOid, pnstrdup(request->name, request->tag.parent_length));
-}
-
-static void
-publish_first_segment(Task *task)
-{
-	if (task->buffer != NULL)
-		publish_segment(task);
-}
-
-const RequestHandler create_handler = {
-	.call_allocator = create_on_allocator,
-	.record = record_scope,
-	.write = create_and_reserve,
-	.publish = publish_first_segment,
-	.conclude = conclude_refill,
-};
-
-const RequestHandler node_create_handler = {.write = create_here};
-
-static void
-advance_on_allocator(Task *task)
-{
-	task->reply.changed = allocator_advance(task->request->name, &task->request->tag, task->request->range.floor == 0);
-}
-
-const RequestHandler remote_advance_handler = {.call_allocator = advance_on_allocator};
 
 /* Connecting is all there is to it. */
 const RequestHandler locate_handler = {.shares_round = true};

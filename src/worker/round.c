@@ -25,7 +25,7 @@
 
 #include "remote/client.h"
 #include "worker/lock_wait.h"
-#include "worker/round.h"
+#include "worker/refill.h"
 
 typedef struct Round
 {
@@ -38,6 +38,9 @@ static const RequestHandler *const handlers[] = {
 #include "request/kindlist.h"
 #undef LEAF_REQUEST
 };
+
+/* It has committed here, but perhaps not on the standby, and we are exiting. */
+static const Round *cut_short;
 
 static const RequestHandler *
 handler_of(const Task *task)
@@ -139,15 +142,30 @@ durability_of(const Task *task)
 
 /* If the wait for the standby is cut short it returns as usual, and only the pending termination tells. */
 static void
-commit(int durability)
+commit(const Round *round, int durability)
 {
 	if (synchronous_commit != durability)
 		SetConfigOption("synchronous_commit",
 						durability == SYNCHRONOUS_COMMIT_OFF ? "off" : durability == SYNCHRONOUS_COMMIT_ON ? "on" : "local",
 						PGC_SUSET, PGC_S_OVERRIDE);
 	CommitTransactionCommand();
-	if (ProcDiePending && !proc_exit_inprogress)
+	if (ProcDiePending)
+	{
+		cut_short = round;
 		proc_exit(1);
+	}
+}
+
+/* The task that wrote a version of a row, if its segment will never be published. */
+const Task *
+round_find_unpublished(TransactionId version)
+{
+	for (int i = 0; cut_short != NULL && i < cut_short->count; i++)
+	{
+		if (task_is_running(cut_short->tasks[i]) && cut_short->tasks[i]->reserved_by == version)
+			return cut_short->tasks[i];
+	}
+	return NULL;
 }
 
 static void
@@ -175,7 +193,7 @@ write_and_commit(const Round *round)
 		run_in_subtransaction(task, step, false);
 		durability = Max(durability, durability_of(task));
 	}
-	commit(durability);
+	commit(round, durability);
 	MemoryContextSwitchTo(context);
 }
 

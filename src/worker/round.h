@@ -26,7 +26,7 @@ typedef struct Task
 	RangeRequest ask;
 	TagBuffer  *buffer;
 	uint64		generation;		/* an edit since then makes it worthless */
-	TransactionId written_by;
+	TransactionId reserved_by;	/* if it is a segment that may go back */
 } Task;
 
 typedef void (*TaskStep) (Task *task);
@@ -61,9 +61,9 @@ typedef struct RequestHandler
 extern bool round_serve_queue(void);
 extern bool round_serve_tags(RequestKind kind, const List *tags, int first);
 extern void round_serve_all(RequestKind kind, const List *tags);
+extern const Task *round_find_unpublished(TransactionId version);
 
 /* In refill.c */
-extern void call_allocator_together(Task **tasks, int count);
 extern bool task_lock_row(Task *task, Table *table, bool missing_ok);
 
 static inline bool

@@ -104,10 +104,10 @@ $admin->sql("SELECT pg_terminate_backend($worker)");
 waiting_worker($worker);
 is($admin->sql(
 		"SELECT max_id, buffered FROM leaf_segments WHERE biz_tag = 'terminate'"),
-	'1001|0',
+	'1|0',
 	'a terminated worker publishes nothing, and another takes over');
 require_standby('');
-is($drawer->output, 1001, 'the unconfirmed segment is a gap');
+is($drawer->output, 1, 'the unconfirmed segment has gone back, and is reserved again');
 
 # An editor gets the row at the instant of the worker's commit, and then races
 # with the publishing.

@@ -8,7 +8,8 @@ use LeafTest;
 use LeafTest::Shop;
 use Test::More;
 
-my $node = start_node('main', extension => 0);
+# A resident worker would give the template's buffers back.
+my $node = start_node('main', extension => 0, conf => 'leaf.resident_workers = 0');
 
 sub next_id
 {
