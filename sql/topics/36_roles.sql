@@ -15,7 +15,7 @@ CREATE FUNCTION @extschema@.leaf_set_duty(role regrole, duty text, granted boole
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     home regnamespace := extnamespace FROM pg_extension WHERE extname = 'leaf';
-    note text := format('EXECUTE ON FUNCTION %s.leaf_role_id(name)', home);
+    note text := format('EXECUTE ON FUNCTION %s.leaf_role_in(cstring)', home);
     usage text := format('USAGE ON SCHEMA %s', home);
     template text := CASE WHEN granted THEN 'GRANT %s TO %s' ELSE 'REVOKE %s FROM %s' END;
     schema_rights text[] := ARRAY(SELECT privilege_type FROM pg_namespace, aclexplode(nspacl)

@@ -225,7 +225,7 @@ fill_from_rows(TagAcl *acl)
 	foreach(cell, rows)
 	{
 		const GrantRow *row = lfirst(cell);
-		Oid			role = row->granted ? grant_role(row) : InvalidOid;
+		Oid			role = row->granted ? role_ref_oid(&row->role) : InvalidOid;
 
 		if (grant_is_public(row))
 		{

@@ -63,17 +63,6 @@ take_turn(Table *table, const char *tag)
 	table_refresh_snapshot(table);
 }
 
-static bool
-begin_edit(Edit *edit, const char *tag)
-{
-	if (!grants_begin(&edit->table, RowExclusiveLock, NULL))
-		return false;
-	take_turn(&edit->table, tag);
-	edit->tag = tag;
-	edit->rows = grants_read(&edit->table, tag);
-	return true;
-}
-
 /*
  * Make every connection read the table again.  One message for each
  * subtransaction tells the others of its commit, and us of its rollback.
@@ -119,7 +108,10 @@ find_grantee(const List *rows, const char *grantee)
 	return NULL;
 }
 
-/* Rename and drop rows as their roles have been, which frees the old names. */
+/*
+ * Rename and drop rows as their roles have been, which frees the old names.  Of
+ * two that have come to mean one role, a grant stays.
+ */
 static List *
 with_present_names(const List *rows)
 {
@@ -129,23 +121,34 @@ with_present_names(const List *rows)
 	foreach(cell, rows)
 	{
 		GrantRow   *row = lfirst(cell);
-		Oid			role = grant_role(row);
+		GrantRow   *twin;
 
-		if (OidIsValid(row->role_id) || OidIsValid(role))
-		{
-			row->role_id = role;
-			row->grantee = GetUserNameFromId(role, true);
-		}
-		if (row->grantee != NULL && find_grantee(kept, row->grantee) == NULL)
+		if ((row->grantee = role_ref_name(&row->role)) == NULL)
+			continue;
+		row->role = *role_ref_make(row->grantee);
+		if ((twin = find_grantee(kept, row->grantee)) != NULL)
+			twin->granted |= row->granted;
+		else
 			kept = lappend(kept, row);
 	}
 	return kept;
 }
 
+static bool
+begin_edit(Edit *edit, const char *tag)
+{
+	if (!grants_begin(&edit->table, RowExclusiveLock, NULL))
+		return false;
+	take_turn(&edit->table, tag);
+	edit->tag = tag;
+	edit->rows = with_present_names(grants_read(&edit->table, tag));
+	return true;
+}
+
 static void
 end_edit(Edit *edit, bool announce)
 {
-	grants_write(&edit->table, edit->tag, with_present_names(edit->rows));
+	grants_write(&edit->table, edit->tag, edit->rows);
 	UnlockDatabaseObject(RelationRelationId, RelationGetRelid(edit->table.relation), 0, ExclusiveLock);
 	if (announce)
 		announce_change(&edit->table);
@@ -159,11 +162,10 @@ row_for(Edit *edit, Oid role)
 	const char *name = role == ACL_ID_PUBLIC ? PUBLIC_GRANTEE : GetUserNameFromId(role, false);
 	GrantRow   *row;
 
-	edit->rows = with_present_names(edit->rows);
 	if ((row = find_grantee(edit->rows, name)) == NULL)
 	{
 		row = palloc(sizeof(GrantRow));
-		*row = (GrantRow) {.grantee = name, .role_id = role};
+		*row = (GrantRow) {.grantee = name, .role = *role_ref_make(name)};
 		edit->rows = lappend(edit->rows, row);
 	}
 	return row;
@@ -207,7 +209,7 @@ tag_acl_revoke_missing(const char *tag, const char *role)
 	if (!begin_edit(&edit, tag))
 		return false;
 	row = find_grantee(edit.rows, role);
-	if (row != NULL && OidIsValid(grant_role(row)))
+	if (row != NULL && OidIsValid(row->role.id))
 		row = NULL;
 	edit.rows = list_delete_ptr(edit.rows, row);
 	end_edit(&edit, true);
@@ -298,7 +300,7 @@ take_rows(const char *tag)
 
 	if (!begin_edit(&edit, tag))
 		return NIL;
-	rows = edit.rows = with_present_names(edit.rows);
+	rows = edit.rows;
 	public_row = find_grantee(rows, PUBLIC_GRANTEE);
 	if (!settings_have_allocator() || (public_row != NULL && public_row->parent != NULL))
 		edit.rows = NIL;

@@ -3,11 +3,8 @@
  * tag_acl_rows.c
  *	  Reading and writing the rows of leaf_grant.
  *
- * A row names its role twice.  The name is what dumps and logical replication
- * carry, so a missing role is no obstacle to them.  The OID is a generated column,
- * which they leave out and each server looks up for itself.  Where there is one it
- * decides, so a grant follows a renamed role, and does not pass from a dropped role
- * to the next of that name.
+ * A row names its role twice.  The column "role" decides.  The name in "grantee" is
+ * only the key, which a subscriber needs to stay the same when a role is renamed.
  *
  *-------------------------------------------------------------------------
  */
@@ -21,7 +18,6 @@
 #include "catalog/pg_type.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/memutils.h"
@@ -36,9 +32,34 @@ static const TableColumn leaf_grant_columns[] = {
 	{"grantee", NAMEOID},
 	{"granted", BOOLOID},
 	{"parent", VARCHAROID},
-	{"role_id", OIDOID},
 	{NULL}
 };
+
+/* Our type has no fixed OID, but a size that no type of PostgreSQL's has. */
+static bool
+has_role_column(TupleDesc desc)
+{
+	const FormData_pg_attribute *column;
+
+	if (desc->natts < Anum_leaf_grant_role)
+		return false;
+	column = TupleDescAttr(desc, Anum_leaf_grant_role - 1);
+	return strcmp(NameStr(column->attname), "role") == 0 && column->attlen == sizeof(RoleRef);
+}
+
+void
+grants_check_shape(Relation relation)
+{
+	TupleDesc	desc = RelationGetDescr(relation);
+
+	check_table_shape(relation, leaf_grant_columns);
+	if (!has_role_column(desc))
+		report_altered("leaf_grant", "column \"role\" has been dropped, renamed or given another type");
+
+	/* Our scans would miss rows, and so open their tags. */
+	if (TupleDescAttr(desc, Anum_leaf_grant_biz_tag - 1)->attcollation != C_COLLATION_OID)
+		report_altered("leaf_grant", "column \"biz_tag\" does not have collation \"C\"");
+}
 
 /* As table_begin(), and false too if the catalog has no such table. */
 bool
@@ -48,11 +69,7 @@ grants_begin(Table *table, LOCKMODE mode, Blocker *blocker)
 
 	if (!OidIsValid(relid) || !table_begin(table, relid, mode, blocker))
 		return false;
-	check_table_shape(table->relation, leaf_grant_columns);
-
-	/* Our scans would miss rows, and so open their tags. */
-	if (TupleDescAttr(RelationGetDescr(table->relation), Anum_leaf_grant_biz_tag - 1)->attcollation != C_COLLATION_OID)
-		report_altered("leaf_grant", "column \"biz_tag\" does not have collation \"C\"");
+	grants_check_shape(table->relation);
 	return true;
 }
 
@@ -92,8 +109,10 @@ read_row(TupleTableSlot *slot)
 	row->granted = DatumGetBool(row_get(slot, Anum_leaf_grant_granted));
 	if (!slot_attisnull(slot, Anum_leaf_grant_parent))
 		row->parent = TextDatumGetCString(row_get(slot, Anum_leaf_grant_parent));
-	if (!slot_attisnull(slot, Anum_leaf_grant_role_id))
-		row->role_id = DatumGetObjectId(row_get(slot, Anum_leaf_grant_role_id));
+	if (!slot_attisnull(slot, Anum_leaf_grant_role))
+		row->role = *(const RoleRef *) DatumGetPointer(row_get(slot, Anum_leaf_grant_role));
+	else
+		namestrcpy(&row->role.name, row->grantee);
 	return row;
 }
 
@@ -109,19 +128,11 @@ grants_read(const Table *table, const char *tag)
 	return rows;
 }
 
-/* The role that a row means today, or InvalidOid. */
-Oid
-grant_role(const GrantRow *row)
-{
-	if (!OidIsValid(row->role_id))
-		return get_role_oid(row->grantee, true);
-	return GetUserNameFromId(row->role_id, true) != NULL ? row->role_id : InvalidOid;
-}
-
 static bool
 rows_equal(const GrantRow *a, const GrantRow *b)
 {
-	return strcmp(a->grantee, b->grantee) == 0 && a->granted == b->granted && a->role_id == b->role_id &&
+	return strcmp(a->grantee, b->grantee) == 0 && a->granted == b->granted &&
+		memcmp(&a->role, &b->role, sizeof(RoleRef)) == 0 &&
 		(a->parent == NULL || b->parent == NULL ? a->parent == b->parent : strcmp(a->parent, b->parent) == 0);
 }
 
@@ -161,6 +172,8 @@ insert_row(Table *table, const char *tag, const GrantRow *row)
 	row_set(draft, Anum_leaf_grant_granted, BoolGetDatum(row->granted));
 	if (row->parent != NULL)
 		row_set(draft, Anum_leaf_grant_parent, CStringGetTextDatum(row->parent));
+	if (!grant_is_public(row))
+		row_set(draft, Anum_leaf_grant_role, PointerGetDatum(&row->role));
 	table_store_row(table, draft, false);
 }
 

@@ -11,12 +11,13 @@
 #include "nodes/pg_list.h"
 
 #include "catalog/table.h"
+#include "catalog/tag_acl_role.h"
 
 #define Anum_leaf_grant_biz_tag 1
 #define Anum_leaf_grant_grantee 2
 #define Anum_leaf_grant_granted 3
 #define Anum_leaf_grant_parent	4
-#define Anum_leaf_grant_role_id 5
+#define Anum_leaf_grant_role	5
 
 #define GRANT_EDIT_TRIGGER "leaf_edit"
 
@@ -28,10 +29,10 @@ typedef struct GrantRow
 	const char *grantee;
 	bool		granted;
 	const char *parent;			/* NULL except in the public row of a scope */
-	Oid			role_id;		/* invalid if the grantee was no role when the
-								 * row was written */
+	RoleRef		role;
 } GrantRow;
 
+extern void grants_check_shape(Relation relation);
 extern bool grants_begin(Table *table, LOCKMODE mode, Blocker *blocker);
 extern char grants_trigger_state(const Table *table);
 
@@ -41,8 +42,6 @@ extern void grants_write(Table *table, const char *tag, const List *rows);
 extern void grants_delete_of_tags(Table *table);
 extern void grants_delete_one(Table *table, const char *tag, const char *grantee);
 extern TransactionId grants_writer(const Table *table, const char *tag, bool (*test) (TransactionId));
-
-extern Oid	grant_role(const GrantRow *row);
 
 static inline bool
 grant_is_public(const GrantRow *row)

@@ -152,7 +152,7 @@ for my $function (qw(leaf_grant_tag leaf_revoke_tag))
 		'25006', qr/read-only/, "$function writes");
 }
 
-for my $change ('DROP COLUMN granted', 'ALTER biz_tag TYPE text COLLATE "POSIX"', 'RENAME TO gone')
+for my $change ('DROP COLUMN granted', 'ALTER role TYPE name', 'ALTER biz_tag TYPE text COLLATE "POSIX"', 'RENAME TO gone')
 {
 	$root->sql("BEGIN; ALTER TABLE leaf_grant $change");
 	fails_with($root->attempt($draw), '55000', qr/cannot use leaf_grant/, "after $change no tag counts as open");

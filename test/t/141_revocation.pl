@@ -19,6 +19,8 @@ my $set_up = <<~'SQL';
 my $grant = "SELECT leaf_grant_tag('order', 'app')";
 my $revoke = "SELECT leaf_revoke_tag('order', 'app')";
 my $delete = "DELETE FROM leaf_grant WHERE grantee = 'app'";
+my $gapless = "SELECT leaf_next_number('invoice')";
+my $trigger_state = "SELECT tgenabled FROM pg_trigger WHERE (tgrelid, tgname) = ('leaf_grant'::regclass, 'leaf_edit')";
 
 $admin->sql($set_up);
 $admin->sql("CREATE FUNCTION next_order() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN leaf_next_id(''order''); END'");
@@ -77,8 +79,19 @@ denied($client, app => $draw, 'closed before a truncation');
 $admin->sql('ALTER TABLE leaf_grant DISABLE TRIGGER ALL; TRUNCATE leaf_grant; ALTER TABLE leaf_grant ENABLE TRIGGER ALL');
 allowed($client, app => $draw, 'and open after it');
 $admin->sql("$grant, leaf_revoke_tag('order', 'public')");
-is($admin->sql("SELECT tgenabled FROM pg_trigger WHERE (tgrelid, tgname) = ('leaf_grant'::regclass, 'leaf_edit')"),
-	'A', 'the next grant restores the trigger');
+is($admin->sql($trigger_state), 'A', 'the next grant restores the trigger');
+
+denied($client, app => $gapless, 'a counter is closed');
+$admin->sql("SELECT leaf_grant_tag('invoice', 'app')");
+is_cut_off($client, $gapless, 'TRUNCATE leaf_grant', 'by truncation');
+
+$admin->sql(<<~"SQL");
+	SELECT leaf_revoke_tag('order', 'public');
+	ALTER TABLE leaf_alloc ENABLE TRIGGER ALL;
+	ALTER TABLE leaf_grant ENABLE TRIGGER ALL;
+	$draw
+	SQL
+is($admin->sql($trigger_state), 'A', "the worker restores the trigger together with leaf_alloc's");
 
 # Tools that empty every table, and a role that only inserts
 $admin->sql('CREATE ROLE maker; CREATE ROLE stranger; CREATE DATABASE rails');
