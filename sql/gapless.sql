@@ -120,6 +120,31 @@ COMMIT;
 TABLE counters;
 TRUNCATE leaf_counter;
 
+-- Each savepoint does leave a version, but the last costs what the first did,
+-- even after the rollback of another.
+CREATE FUNCTION pages_for_savepoints() RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    before bigint := pg_stat_get_xact_blocks_fetched('leaf_counter'::regclass);
+BEGIN
+    FOR n IN 1 .. 10000 LOOP
+        BEGIN
+            PERFORM leaf_next_number('invoice'), leaf_next_number('invoice');
+            PERFORM 1 / (n % 100);
+        EXCEPTION WHEN division_by_zero THEN
+        END;
+    END LOOP;
+    RETURN pg_stat_get_xact_blocks_fetched('leaf_counter'::regclass) - before;
+END $$;
+BEGIN;
+SELECT pages_for_savepoints() AS first_pages \gset
+SELECT pages_for_savepoints() < 1.05 * :first_pages AS is_linear;
+INSERT INTO leaf_counter VALUES ('invoice') ON CONFLICT DO NOTHING;
+COMMIT;
+SELECT draw(1);
+TABLE counters;
+TRUNCATE leaf_counter;
+DROP FUNCTION pages_for_savepoints;
+
 -- Added constraints, indexes and columns see every number.
 BEGIN;
 ALTER TABLE leaf_counter ADD CHECK (last_number < 3);
@@ -140,6 +165,16 @@ SELECT draw(3);
 SELECT leaf_next_number('other');
 SELECT * FROM leaf_counter ORDER BY 1;
 ROLLBACK;
+ALTER TABLE leaf_counter DROP CONSTRAINT leaf_counter_pkey, ADD PRIMARY KEY (biz_tag, scope) INCLUDE (last_number);
+SELECT draw(3);
+VACUUM (FREEZE) leaf_counter;
+SET enable_seqscan = off;
+SET enable_bitmapscan = off;
+SELECT last_number FROM leaf_counter WHERE biz_tag = 'invoice';
+RESET enable_seqscan;
+RESET enable_bitmapscan;
+ALTER TABLE leaf_counter DROP CONSTRAINT leaf_counter_pkey, ADD PRIMARY KEY (biz_tag, scope);
+TRUNCATE leaf_counter;
 
 -- What draws rely on must stay.
 BEGIN;

@@ -6,10 +6,8 @@
  * A draw updates a row of leaf_counter in the caller's transaction, and that is
  * all that makes it gapless.
  *
- * A transaction that updated one row for each of n draws would leave n versions
- * that it cannot prune, and every search for the row would pass them all, here
- * and on each subscriber.  So further draws overwrite the version that the first
- * one made, and one more update before the commit publishes the result.
+ * Further draws in that transaction take a shortcut, so that they cost no more than
+ * the first, and one more update before the commit publishes the result.
  *
  *-------------------------------------------------------------------------
  */
@@ -36,8 +34,8 @@ PG_FUNCTION_INFO_V1(leaf_next_number);
 typedef struct BusyCounter
 {
 	CounterKey	key;
-	ItemPointerData version;	/* where its row was last seen */
-	bool		overwritten;
+	List	   *versions;		/* where its row has been seen, latest last */
+	bool		needs_update;
 	char		status;
 } BusyCounter;
 
@@ -64,13 +62,22 @@ require_durable_commit(void)
 		set_config_option("synchronous_commit", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
 }
 
-/* Follow each overwrite that has survived with an update that others can see. */
+/* A rollback takes the latest versions away, and an earlier one then leads on. */
+static bool
+find_busy_row(Table *table, BusyCounter *busy)
+{
+	while (busy->versions != NIL && !counter_row_follow(table, busy->key, *(ItemPointer) llast(busy->versions)))
+		busy->versions = list_delete_last(busy->versions);
+	return busy->versions != NIL;
+}
+
+/* Follow the shortcuts that have survived with an update that others can see. */
 static void
-publish_overwrites(void)
+publish_shortcuts(void)
 {
 	Oid			relid = extension_relid("leaf_counter", true);
 	busy_counters_iterator iterator;
-	const BusyCounter *busy;
+	BusyCounter *busy;
 	Table		table;
 
 	if (!OidIsValid(relid))
@@ -81,8 +88,7 @@ publish_overwrites(void)
 	while ((busy = busy_counters_iterate(busy_counters, &iterator)) != NULL)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (busy->overwritten &&
-			(counter_row_follow(&table, busy->key, busy->version) || counter_row_find_own(&table, busy->key)))
+		if (busy->needs_update && (find_busy_row(&table, busy) || counter_row_find_own(&table, busy->key)))
 			counter_row_update(&table, counter_row_number(&table));
 	}
 	table_end(&table, NoLock);
@@ -97,7 +103,7 @@ end_transaction(XactEvent event, void *arg)
 	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
 	{
 		if (busy_counters != NULL)
-			publish_overwrites();
+			publish_shortcuts();
 
 		/* The transaction may have lowered the setting again. */
 		require_durable_commit();
@@ -133,8 +139,19 @@ add_busy_counter(CounterKey key)
 	if (busy_counters == NULL)
 		busy_counters = busy_counters_create(TopTransactionContext, 8, NULL);
 	busy = busy_counters_insert(busy_counters, copy, &found);
-	busy->overwritten = false;
+	busy->versions = NIL;
+	busy->needs_update = false;
 	return busy;
+}
+
+static void
+note_version(BusyCounter *busy, ItemPointer version)
+{
+	MemoryContext caller_context = MemoryContextSwitchTo(TopTransactionContext);
+
+	if (busy->versions == NIL || !ItemPointerEquals(llast(busy->versions), version))
+		busy->versions = lappend(busy->versions, memcpy(palloc(sizeof(ItemPointerData)), version, sizeof(ItemPointerData)));
+	MemoryContextSwitchTo(caller_context);
 }
 
 /* Advance the row at hand.  "busy" is NULL if the counter is not yet listed. */
@@ -153,10 +170,10 @@ advance(Table *table, CounterKey key, BusyCounter *busy)
 	{
 		if (busy == NULL)
 			busy = add_busy_counter(key);
-		busy->version = table->row->tts_tid;
-		if (counter_row_overwrite(table, number))
+		note_version(busy, &table->row->tts_tid);
+		if (counter_own_set(table, number))
 		{
-			busy->overwritten = true;
+			busy->needs_update = true;
 			return number;
 		}
 	}
@@ -189,8 +206,7 @@ counter_next(const char *tag, const ScopeText *scope)
 	note_draw();
 
 	busy = busy_counters != NULL ? busy_counters_lookup(busy_counters, key) : NULL;
-	if ((busy != NULL && counter_row_follow(&table, key, busy->version)) ||
-		counter_row_lock_or_insert(&table, key, number))
+	if ((busy != NULL && find_busy_row(&table, busy)) || counter_row_lock_or_insert(&table, key, number))
 		number = advance(&table, key, busy);
 
 	table_end(&table, NoLock);

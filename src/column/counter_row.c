@@ -14,7 +14,6 @@
 #include "postgres.h"
 
 #include "access/genam.h"
-#include "access/heapam.h"
 #include "access/htup_details.h"
 #include "access/tableam.h"
 #include "access/xact.h"
@@ -29,10 +28,6 @@
 #include "catalog/triggers.h"
 #include "column/counter_row.h"
 #include "runtime/compat.h"
-
-#define Anum_leaf_counter_biz_tag		1
-#define Anum_leaf_counter_scope			2
-#define Anum_leaf_counter_last_number	3
 
 static uint32
 text_hash(const text *value)
@@ -257,53 +252,4 @@ counter_row_update(Table *table, int64 number)
 
 	row_set(draft, Anum_leaf_counter_last_number, Int64GetDatum(number));
 	table_store_row(table, draft, true);
-}
-
-/* Could an index, a constraint, a column or a subscriber's search rely on it? */
-static bool
-number_has_dependents(Relation relation)
-{
-	const TupleConstr *constraints = RelationGetDescr(relation)->constr;
-
-	return list_length(RelationGetIndexList(relation)) > 1 ||
-		relation->rd_rel->relreplident == REPLICA_IDENTITY_FULL ||
-		(constraints != NULL && (constraints->num_check > 0 || constraints->has_generated_stored));
-}
-
-static void
-release_nothing(void *arg)
-{
-}
-
-/*
- * Change the number without making a new version of the row, if that is safe.
- * It is for a version that the current subtransaction wrote: no other
- * transaction has seen it, and a rollback that must undo this change discards
- * the whole version.
- *
- * The change is logged, but logical decoding and triggers do not learn of it.
- * The caller must therefore update the row properly before it commits.
- */
-bool
-counter_row_overwrite(Table *table, int64 number)
-{
-	HeapTuple	old = row_tuple(table);
-	Buffer		buffer = ((BufferHeapTupleTableSlot *) table->row)->buffer;
-	int			column = Anum_leaf_counter_last_number;
-	Datum		value = Int64GetDatum(number);
-	bool		isnull = false;
-	HeapTuple	new;
-
-	if (HeapTupleHeaderGetXmin(old->t_data) != GetCurrentTransactionId() || number_has_dependents(table->relation))
-		return false;
-
-	/* A column may have been added since. */
-	new = heap_modify_tuple_by_cols(old, RelationGetDescr(table->relation), 1, &column, &value, &isnull);
-	if (new->t_len != old->t_len || new->t_data->t_hoff != old->t_data->t_hoff)
-		return false;
-
-	if (!heap_inplace_lock(table->relation, old, buffer, release_nothing, NULL))
-		return false;
-	heap_inplace_update_and_unlock(table->relation, old, new, buffer);
-	return true;
 }

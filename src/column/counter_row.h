@@ -10,6 +10,10 @@
 
 #include "catalog/table.h"
 
+#define Anum_leaf_counter_biz_tag		1
+#define Anum_leaf_counter_scope			2
+#define Anum_leaf_counter_last_number	3
+
 typedef struct CounterKey
 {
 	text	   *tag;
@@ -30,6 +34,8 @@ extern bool counter_row_lock_or_insert(Table *table, CounterKey key, int64 numbe
 extern bool counter_row_is_own(const Table *table);
 extern int64 counter_row_number(const Table *table);
 extern void counter_row_update(Table *table, int64 number);
-extern bool counter_row_overwrite(Table *table, int64 number);
+
+/* In counter_own.c, for a row at hand that is our own */
+extern bool counter_own_set(Table *table, int64 number);
 
 #endif							/* LEAF_COUNTER_ROW_H */

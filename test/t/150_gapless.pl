@@ -130,6 +130,23 @@ run_log([ 'pg_dump', '--no-publications', $node->connstr('postgres') ],
 $node->sql(insert(-1, 2), db => 'restored');
 is_gapless($node, 'a restored dump goes on counting', db => 'restored');
 
+SKIP:
+{
+	skip 'pg_repack is not installed for this server', 1
+	  unless $node->sql("SELECT 1 FROM pg_available_extensions WHERE name = 'pg_repack'");
+	my ($old, $output) = ($node->session(db => 'restored'), '');
+
+	# pg_repack has copied the table when it waits for older transactions.
+	$old->sql('CREATE EXTENSION pg_repack; BEGIN; SELECT pg_current_xact_id()');
+	my $repack = IPC::Run::start([ 'pg_repack', '--host', $node->host, '--port', $node->port, '--table=leaf_counter', 'restored' ],
+		'&>', \$output);
+	$repack->pump until $output =~ /Waiting for/;
+	$node->sql(join(';', 'BEGIN', insert(-1, 5), insert(-2, 1), 'SAVEPOINT s', insert(-2, 1), 'COMMIT'), db => 'restored');
+	$old->sql('COMMIT');
+	$repack->finish or die "pg_repack failed: $output\n";
+	is_gapless($node, 'pg_repack loses no number', db => 'restored');
+}
+
 # A subscriber's own counters are merged, even after a tool has had its triggers off.
 $subscriber->sql(<<~'SQL');
 	ALTER TABLE leaf_counter DISABLE TRIGGER ALL;
