@@ -185,7 +185,7 @@ check_floor(const char *tag, int64 max_id, int64 floor)
 				errmsg("tag \"%s\" is behind IDs that this node has already used", tag),
 				errdetail("Its max_id is %lld, but the node has reserved IDs below %lld.",
 						  (long long) max_id, (long long) floor),
-				errhint("Run leaf_advance_tag(%s, %lld) in the database that holds the tags, with a higher value if any other node is further ahead. If the tag was restarted on purpose, run leaf_forget_tag(%s) on the node.",
+				errhint("If leaf.allocator has changed since this connection began, reconnect. Otherwise run leaf_advance_tag(%s, %lld) in the database that holds the tags, with a higher value if any other node is further ahead. If the tag was restarted on purpose, run leaf_forget_tag(%s) on the node.",
 						quote_literal_cstr(tag), (long long) floor, quote_literal_cstr(tag)));
 }
 

@@ -16,6 +16,7 @@
 #include "catalog/function_use.h"
 #include "catalog/leaf_floor.h"
 #include "monitor/health.h"
+#include "runtime/clock.h"
 #include "segment/buffer_table.h"
 
 /* How far the IDs of a column have got */
@@ -41,14 +42,14 @@ static const Ledger tags = {"leaf_alloc", leaf_alloc_columns, Anum_leaf_alloc_ma
 static const Ledger floors = {"leaf_floor", leaf_floor_columns, Anum_leaf_floor_floor_id};
 static const Ledger counters = {"leaf_counter", leaf_counter_columns, 3};
 
-static List *
-add_gauge(List *gauges, Column *column, const char *tag)
+static Gauge *
+make_gauge(Column *column, const char *tag)
 {
 	Gauge	   *gauge = palloc(sizeof(Gauge));
 
 	CHECK_FOR_INTERRUPTS();
 	*gauge = (Gauge) {column, tag, columns_capacity(list_make1(column)), 0};
-	return lappend(gauges, gauge);
+	return gauge;
 }
 
 static List *
@@ -64,7 +65,32 @@ segment_gauges(const List *columns)
 		const Column *parent = tag != NULL ? column_in_parent(column) : NULL;
 
 		if (tag != NULL && (parent == NULL || parent->draw.tag == NULL || strcmp(parent->draw.tag, tag) != 0))
-			gauges = add_gauge(gauges, column, tag);
+			gauges = lappend(gauges, make_gauge(column, tag));
+	}
+	return gauges;
+}
+
+/* Where the layout ends before the column does, that has a check of its own. */
+static List *
+snowflake_gauges(const List *columns)
+{
+	List	   *gauges = NIL;
+	ListCell   *cell;
+
+	foreach(cell, columns)
+	{
+		Column	   *column = lfirst(cell);
+		const Layout *layout = &column->draw.layout;
+		Gauge	   *gauge;
+		int64		ms;
+
+		if (column->draw.generator != GENERATOR_SNOWFLAKE || column_in_parent(column) != NULL)
+			continue;
+		gauge = make_gauge(column, NULL);
+		ms = Min(Max(wall_clock_ms(), layout->epoch_ms), layout_end_ms(layout) - 1);
+		gauge->used = layout_pack(layout, ms, 0, 0);
+		if (gauge->capacity < layout_max_id(layout))
+			gauges = lappend(gauges, gauge);
 	}
 	return gauges;
 }
@@ -81,7 +107,7 @@ scope_gauges(const List *uses)
 		const FunctionUse *use = lfirst(cell);
 
 		if (use->tag != NULL && !use->column->relispartition && columns_capacity(list_make1(use->column)) < PG_INT64_MAX)
-			gauges = add_gauge(gauges, use->column, use->tag);
+			gauges = lappend(gauges, make_gauge(use->column, use->tag));
 	}
 	return gauges;
 }
@@ -203,4 +229,5 @@ check_columns(const Health *health)
 	report_gauges(health, plain);
 	report_gauges(health, scoped);
 	report_gauges(health, gapless);
+	report_gauges(health, snowflake_gauges(health->columns));
 }

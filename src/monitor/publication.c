@@ -9,28 +9,31 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/tableam.h"
 #include "catalog/partition.h"
 #include "catalog/pg_publication.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "catalog/function_use.h"
 #include "catalog/table.h"
 #include "monitor/health.h"
 
-/* The publications that have a table, other than those FOR ALL TABLES. */
+/* The publications that have a table. */
 static List *
 publications_of(Oid relid)
 {
 	char		relkind = get_rel_relkind(relid);
-	List	   *publications = NIL;
+	List	   *publications;
 	List	   *lineage;
 	ListCell   *cell;
 
 	if (relkind != RELKIND_RELATION && relkind != RELKIND_PARTITIONED_TABLE)
 		return NIL;
 
+	publications = GetAllTablesPublications();
 	lineage = lcons_oid(relid, get_partition_ancestors(relid));
 	foreach(cell, lineage)
 	{
@@ -57,30 +60,43 @@ publications_with(const List *uses)
 	return publications;
 }
 
-/* Report those of the publications that lack one of leaf's tables. */
+/* Rows of leaf's tables arrive by inserts, and advance by updates. */
+static bool
+publishes_progress(Oid publication)
+{
+	HeapTuple	tuple = SearchSysCache1(PUBLICATIONOID, ObjectIdGetDatum(publication));
+	bool		publishes;
+
+	if (!HeapTupleIsValid(tuple))
+		return true;
+	publishes = ((Form_pg_publication) GETSTRUCT(tuple))->pubinsert && ((Form_pg_publication) GETSTRUCT(tuple))->pubupdate;
+	ReleaseSysCache(tuple);
+	return publishes;
+}
+
+/* Report those of the publications that do not carry one of leaf's tables. */
 static void
 require_table(const Health *health, List *publications, const char *table, const char *consequence)
 {
-	Oid			relid;
-	List	   *lacking;
+	Oid			relid = extension_relid(table, false);
+	List	   *including = publications_of(relid);
 	ListCell   *cell;
 
-	if (publications == NIL)
-		return;
-	relid = extension_relid(table, false);
-	lacking = list_difference_oid(publications, publications_of(relid));
-	foreach(cell, lacking)
+	foreach(cell, publications)
 	{
-		Problem		problem = {
-			.check_name = "unpublished",
-			.subject = get_publication_name(lfirst_oid(cell), true),
-			.problem = psprintf("the publication lacks %s, so a subscriber that takes over %s", table, consequence),
-		};
+		bool		includes = list_member_oid(including, lfirst_oid(cell));
+		Problem		problem = {.check_name = "unpublished", .subject = get_publication_name(lfirst_oid(cell), true)};
+		const char *name;
 
-		if (problem.subject == NULL)
+		if (problem.subject == NULL || (includes && publishes_progress(lfirst_oid(cell))))
 			continue;
-		problem.hint = psprintf("As a superuser, run ALTER PUBLICATION %s ADD TABLE %s, and refresh its subscriptions.",
-								quote_identifier(problem.subject), qualified_relation_name(relid));
+		name = quote_identifier(problem.subject);
+		problem.problem = psprintf("the publication lacks %s%s, so a subscriber that takes over %s",
+								   table, includes ? "'s inserts or updates" : "", consequence);
+		problem.hint = includes ?
+			psprintf("Run ALTER PUBLICATION %s SET (publish = 'insert, update, delete, truncate').", name) :
+			psprintf("As a superuser, run ALTER PUBLICATION %s ADD TABLE %s, and refresh its subscriptions.",
+					 name, qualified_relation_name(relid));
 		health_report(health, &problem);
 	}
 }

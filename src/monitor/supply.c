@@ -17,17 +17,43 @@
 #include "segment/buffer_table.h"
 #include "snowflake/lease.h"
 
+/*
+ * On a node, an error that does not name its tag is about the allocator.  Any
+ * tag's success then shows that it is over, so that a quiet tag need not try again.
+ */
+static bool
+failure_is_over(const TagBuffer *buffer, const char *error, int64 latest_refill_ms)
+{
+	bool		is_own = strstr(error, psprintf("tag \"%s\"", (char *) shmem_address(buffer->name))) != NULL;
+
+	return ms_from_timestamp(buffer->stats.last_error_at) <= Max(buffer->growth.reserved_at_ms, is_own ? 0 : latest_refill_ms);
+}
+
+typedef struct Survey
+{
+	int64		latest_refill_ms;
+	List	   *problems;
+} Survey;
+
+static void
+note_refill(TagBuffer *buffer, void *arg)
+{
+	Survey	   *survey = arg;
+
+	survey->latest_refill_ms = Max(survey->latest_refill_ms, buffer->growth.reserved_at_ms);
+}
+
 /* Rows may spill to disk, so they are not made while buffers are locked. */
 static void
-collect_failing_buffer(TagBuffer *buffer, void *arg)
+note_failure(TagBuffer *buffer, void *arg)
 {
-	List	  **problems = arg;
+	Survey	   *survey = arg;
 	const char *error = shmem_address(buffer->stats.last_error);
 	Problem    *problem;
 	int64		next_id;
 	int64		buffered;
 
-	if (error == NULL || ms_from_timestamp(buffer->stats.last_error_at) <= buffer->growth.reserved_at_ms)
+	if (error == NULL || failure_is_over(buffer, error, survey->latest_refill_ms))
 		return;
 
 	buffered = buffer_remaining(buffer, &next_id);
@@ -40,17 +66,19 @@ collect_failing_buffer(TagBuffer *buffer, void *arg)
 		.hint = psprintf("Draws fail once the buffers are empty; they hold %lld. A later draw tries again.",
 						 (long long) buffered),
 	};
-	*problems = lappend(*problems, problem);
+	survey->problems = lappend(survey->problems, problem);
 }
 
 void
 check_refills(const Health *health)
 {
-	List	   *problems = NIL;
+	Survey		survey = {0};
 	ListCell   *cell;
 
-	buffer_table_visit(collect_failing_buffer, &problems);
-	foreach(cell, problems)
+	if (health->is_node)
+		buffer_table_visit(note_refill, &survey);
+	buffer_table_visit(note_failure, &survey);
+	foreach(cell, survey.problems)
 		health_report(health, lfirst(cell));
 }
 

@@ -12,6 +12,8 @@
 #include "catalog/pg_class.h"
 #include "commands/dbcommands.h"
 #include "miscadmin.h"
+#include "replication/slot.h"
+#include "replication/syncrep.h"
 #include "replication/walsender.h"
 #include "replication/walsender_private.h"
 #include "storage/proc.h"
@@ -40,11 +42,28 @@ serves_standby(WalSnd *sender, bool *is_synchronous)
 	return process != NULL && !OidIsValid(process->databaseId);
 }
 
+/* A standby that is away may still be promoted, and lags most of all. */
+static bool
+has_unused_physical_slot(void)
+{
+	bool		found = false;
+
+	LWLockAcquire(ReplicationSlotControlLock, LW_SHARED);
+	for (int i = 0; i < max_replication_slots; i++)
+	{
+		const ReplicationSlot *slot = &ReplicationSlotCtl->replication_slots[i];
+
+		found |= slot->in_use && SlotIsPhysical(slot) && slot->active_pid == 0;
+	}
+	LWLockRelease(ReplicationSlotControlLock);
+	return found;
+}
+
 /* pg_stat_replication would hide all this from the database's owner. */
 static bool
 has_only_asynchronous_standbys(void)
 {
-	bool		found = false;
+	bool		found = SyncRepStandbyNames[0] == '\0' && has_unused_physical_slot();
 
 	for (int i = 0; i < max_wal_senders; i++)
 	{

@@ -299,7 +299,7 @@ report_remote_error(void)
 
 	if (!concerns_one_request(code))
 		connection_fail(message, code == ERRCODE_INSUFFICIENT_PRIVILEGE ?
-						"Call leaf_grant_node() on the allocator for this node's login." : hint);
+						"If the allocator has moved, change leaf.allocator. Otherwise call leaf_grant_node() there for this node's login." : hint);
 
 	ereport(ERROR,
 			errcode(code),

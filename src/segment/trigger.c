@@ -23,6 +23,7 @@
 #include "catalog/merge.h"
 #include "catalog/tag_acl.h"
 #include "catalog/timeline.h"
+#include "request/client.h"
 #include "segment/buffer_table.h"
 #include "segment/trigger.h"
 #include "segment/xact.h"
@@ -143,8 +144,9 @@ before_update(const TriggerData *trigger, const EditedRow *old)
 	if (!is_restart)
 		new.max_id = checked_max_id(old, &new);
 
-	/* The new version will look as if it had skipped. */
-	if (timeline_row_must_skip(HeapTupleHeaderGetXmin(trigger->tg_trigtuple->t_data)) && !is_restart)
+	/* The new version will look as if it had skipped.  A node's rows are floors. */
+	if (timeline_row_must_skip(HeapTupleHeaderGetXmin(trigger->tg_trigtuple->t_data)) && !is_restart &&
+		!tags_are_remote(leaf_refill_timeout))
 	{
 		TagRow		sizes = alloc_read_row(trigger->tg_trigslot);
 		int64		skipped = timeline_skip(old->tag, old->max_id, Max(sizes.step, sizes.max_step));

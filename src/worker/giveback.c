@@ -12,11 +12,11 @@
 
 #include "utils/memutils.h"
 
-#include "catalog/leaf_floor.h"
 #include "catalog/marks.h"
 #include "request/identity.h"
 #include "runtime/clock.h"
 #include "segment/buffer_table.h"
+#include "worker/floors.h"
 #include "worker/giveback.h"
 #include "worker/refill.h"
 
@@ -117,17 +117,16 @@ const RequestHandler give_back_handler = {
 static void
 write_expiry(Task *task)
 {
-	bool		keeps_floors = floors_can_be_stored();
 	TagBuffer  *buffer = buffer_find(task->request->name);
 	bool		may_give_back;
 
 	if ((task->finished = buffer == NULL))
 		return;
-	task->finished = !is_idle(buffer) || buffer->floor_is_unstored ||
-		(buffer->is_remote && buffer->floor > 0 && !keeps_floors);
+	task->finished = !is_idle(buffer);
 	may_give_back = TransactionIdIsValid(buffer->reserved_by);
 	buffer_unlock(buffer);
 
+	task->finished = task->finished || !floor_outlasts_buffer(task->request->name);
 	if (!task->finished && may_give_back)
 		write_give_back(task);
 }

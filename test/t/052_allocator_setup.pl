@@ -37,7 +37,7 @@ fails_with($allocator->attempt($_, user => 'node'), '42501', qr/permission denie
 
 times_out(node_with(user => 'stranger'), $draw, qr/role "stranger" does not exist/, 'an unknown login');
 $admin->sql("CREATE ROLE guarded LOGIN PASSWORD 'right'");
-times_out(node_with(user => 'guarded'), "SELECT $_", qr/permission denied.*leaf_grant_node/s, "no grant for $_")
+times_out(node_with(user => 'guarded'), "SELECT $_", qr/permission denied.*has moved.*leaf_grant_node/s, "no grant for $_")
   for $unbuffered, $SNOWFLAKE;
 $admin->sql("SELECT leaf_grant_node('guarded')");
 

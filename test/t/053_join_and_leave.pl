@@ -12,7 +12,7 @@ my $allocator = start_allocator('allocator');
 my $node = start_node('node');
 my $address = address($allocator);
 my $max_id = "SELECT max_id FROM leaf_alloc WHERE biz_tag = 'order'";
-my $behind = qr/tag "order" is behind.*leaf_advance_tag\('order', \d+\)/s;
+my $behind = qr/tag "order" is behind.*has changed.*reconnect.*leaf_advance_tag\('order', \d+\)/s;
 
 $node->sql("INSERT INTO leaf_alloc (biz_tag, step, max_step) VALUES ('order', 100, 100)");
 take($node, $ORDER, 205);

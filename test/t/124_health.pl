@@ -67,7 +67,13 @@ $keeper->sql(<<~'SQL');
 	SQL
 is(health('subject, severity'), qq{public."Tickets".id|critical\npublic.seats.bill|critical\npublic.seats.id|warning},
 	'scoped IDs and gapless numbers count by their furthest scope');
-$keeper->sql('DROP TABLE seats');
+$keeper->sql(<<~'SQL');
+	DROP TABLE seats;
+	CREATE TABLE narrow (id integer DEFAULT snowflake_next_id(), fits float8 DEFAULT snowflake_next_id('javascript'));
+	SQL
+is(health('subject, severity'), qq{public."Tickets".id|critical\npublic.narrow.id|critical},
+	'snowflake IDs count if they outgrow their column');
+$keeper->sql('DROP TABLE narrow');
 
 # Locks
 $admin->sql(<<~'SQL');

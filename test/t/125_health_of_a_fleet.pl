@@ -52,6 +52,9 @@ becomes($allocator, '', 'a synchronous standby clears it');
 configure($allocator, synchronous_standby_names => '');
 $standby->stop;
 becomes($allocator, '', 'so does having none');
+$allocator->sql("SELECT pg_create_physical_replication_slot('away')");
+is(health($allocator), 'async_allocator|warning|postgres', 'but not one that is away and has a slot');
+$allocator->sql("SELECT pg_drop_replication_slot('away')");
 
 my $archiver = IPC::Run::start(
 	[ 'pg_receivewal', '--synchronous', '-d', $allocator->connstr, '-D', $allocator->archive_dir ]);
@@ -71,6 +74,16 @@ is(health($node), 'refill_failing|critical|order', 'it is critical with no ID le
 $allocator->start;
 take($client, $ORDER);
 is(health($node), '', 'and cleared by a success');
+
+$allocator->sql("SELECT leaf_create_tag(tag) FROM unnest('{quiet,behind,busy}'::text[]) tag");
+$client->sql("INSERT INTO leaf_floor VALUES ('behind', 5)");
+$client->attempt("SELECT leaf_next_id('behind')");
+$allocator->stop;
+times_out($client, "SELECT leaf_next_id('quiet')", qr/allocator/, 'a quiet tag meets an outage');
+$allocator->start;
+$client->sql("SELECT leaf_next_id('busy')");
+is(health($node), 'refill_failing|critical|behind', "another tag's success clears an outage, but no tag's own failure");
+$client->sql("SELECT leaf_forget_tag('behind')");
 
 $allocator->stop;
 set_clocks(15);
@@ -128,5 +141,11 @@ is(health($node, $lacking), 'leaf_floor', "a node's publication needs the floors
 is(health($allocator, $lacking), "leaf_alloc\nleaf_worker", "an allocator's needs the tags and the leases");
 $allocator->sql('ALTER PUBLICATION shop SET TABLE leaf_alloc');
 is(health($allocator, $lacking), 'leaf_worker', 'even if it has no table of the application');
+
+for my $tables ('TABLE leaf_alloc, leaf_worker', 'ALL TABLES')
+{
+	$allocator->sql("DROP PUBLICATION shop; CREATE PUBLICATION shop FOR $tables WITH (publish = 'insert')");
+	is(health($allocator, $lacking), "leaf_alloc\nleaf_worker", "inserts alone do not carry them, FOR $tables");
+}
 
 done_testing();

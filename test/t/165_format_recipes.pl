@@ -20,6 +20,13 @@ for my $heading ('Order numbers of eight digits', 'A public ID in a URL', 'Base 
 	like($session->sql($example), qr/^\Q$promised\E$/m, "$heading: the results are as shown");
 }
 
+$session->sql("DELETE FROM leaf_alloc");
+$session->sql((doc_examples('formats', 'Order numbers of eight digits'))[1]);
+is($session->sql("SELECT leaf_next_id('order_number')"), 3, 'a lost tag is restored above the scrambled numbers');
+
+my ($sonyflake) = doc_section('snowflake', 'Layouts') =~ /your own start time \| `epoch=\S+ (.*)`/;
+is($session->sql("SELECT 'epoch=2014-09-01Z $sonyflake'::snowflake_layout"), 'sonyflake', 'Sonyflake is spelled out right');
+
 my ($lookup) = (doc_examples('formats', 'A public ID in a URL'))[0] =~ /^(SELECT total.*)/m;
 like($session->sql("EXPLAIN $lookup"), qr/Index Cond: \(id = '1'/, 'the lookup uses the index');
 

@@ -29,8 +29,7 @@ $primary->sql(<<~"SQL");
 	CREATE TRIGGER wide BEFORE INSERT ON lines FOR EACH ROW EXECUTE FUNCTION leaf_assign_id(wide, wide, invoice);
 	$create SELECT tag || ':7', 1, 1000 FROM unnest('{seat,line,wide,seat2}'::text[]) tag;
 	SQL
-add_database($primary, 'shard')->sql("$create VALUES ('order', 1, 1)");
-$primary->sql("ALTER DATABASE shard SET leaf.allocator = '${\ address($primary)}'");
+add_database($primary, $_)->sql("$create VALUES ('order', 100, 1000)") for qw(shard itself);
 
 my $promoted = $primary->start_standby('promoted');
 $promoted->promote;
@@ -47,5 +46,14 @@ is($promoted->sql("SELECT leaf_next_id('$_->[0]:7')"), $_->[1], $_->[2])
   [ line => 100, 'or that a trigger fills' ],
   [ wide => 3001, "whatever the table's other columns" ],
   [ seat2 => 3001, 'or those of a tag with a similar name' ];
+
+# On a node a row is a floor, and one above the allocator would lock the node out.
+$promoted->sql(<<~"SQL");
+	ALTER DATABASE shard SET leaf.allocator = '${\ address($primary)}';
+	ALTER DATABASE itself SET leaf.allocator = '${\ address($promoted, dbname => 'itself')}';
+	SQL
+my $edit = "UPDATE leaf_alloc SET description = 'edited'; SELECT $ORDER";
+is($promoted->attempt($edit, db => 'shard')->{out}, 1, "a node's rows do not skip");
+is($promoted->sql($edit, db => 'itself'), 3001, 'those of a database that names itself do');
 
 done_testing();
