@@ -75,6 +75,12 @@ SELECT leaf_assign_number();
 DROP FUNCTION try;
 DROP DOMAIN tenant_name, just_one;
 
+-- Swapped arguments
+CREATE TABLE swapped (number bigint);
+CREATE TRIGGER number BEFORE INSERT ON swapped FOR EACH ROW EXECUTE FUNCTION leaf_assign_number(invoice, number);
+INSERT INTO swapped DEFAULT VALUES;
+DROP TABLE swapped;
+
 -- Partitions whose columns are in another order
 CREATE TABLE invoices (tenant integer, number bigint) PARTITION BY LIST (tenant);
 CREATE TABLE invoices_1 PARTITION OF invoices FOR VALUES IN (1);

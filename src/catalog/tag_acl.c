@@ -124,16 +124,44 @@ may_draw(TagAcl *acl, Oid role, int depth)
 	return acl->allowed == role;
 }
 
-/* This names only what the caller has named, and the caller. */
+static bool
+caller_inserts_into(Oid relid, void *owner)
+{
+	if (insert_path(GetUserId(), relid) == NIL)
+		return false;
+	*(Oid *) owner = relation_owner(relid);
+	return OidIsValid(*(Oid *) owner);
+}
+
+/*
+ * Where a table has changed hands, a grant to the caller would let it insert, but
+ * leave the table's triggers without their right.  So the hint is for the owner.
+ */
 static void
 report_denied(const char *tag, bool is_open)
 {
+	Oid			grantee = GetUserId();
+	bool		for_table = any_table_names_tag(tag, caller_inserts_into, &grantee) && grantee != GetUserId();
+	const char *call = psprintf("leaf_grant_tag(%s, %s)", quote_literal_cstr(tag),
+								quote_literal_cstr(GetUserNameFromId(for_table ? grantee : GetUserId(), false)));
+
 	ereport(ERROR,
 			errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 			errmsg("permission denied for tag \"%s\"", tag),
+			for_table ? errdetail("You may insert into a table that names the tag, but its owner has no right to the tag.") :
 			is_open ? errdetail("Scoped and gapless draws need a grant even if the tag is open to public.") : 0,
-			errhint("A role that administers tags can allow it with leaf_grant_tag(%s, %s).",
-					quote_literal_cstr(tag), quote_literal_cstr(GetUserNameFromId(GetUserId(), false))));
+			for_table ? errhint("A role that administers tags can allow it with %s, or for an attached key with leaf_attach_all().", call) :
+			errhint("A role that administers tags can allow it with %s.", call));
+}
+
+/* A tag that is granted or counted need not be in leaf_alloc, but has such a name. */
+void
+tag_acl_check_name(const char *tag)
+{
+	if (tag[0] == '\0' || pg_mbstrlen(tag) > MAX_TAG_CHARS)
+		ereport(ERROR,
+				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("tag must be 1 to %d characters long", MAX_TAG_CHARS));
 }
 
 bool

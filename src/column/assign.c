@@ -76,7 +76,7 @@ check_definition(FunctionCallInfo fcinfo, const Numbering *numbering)
 
 /* Partitions may order their columns differently, so the name is what counts. */
 static NamedColumn
-find_column(const TriggerData *trigger, int argument)
+find_column(const TriggerData *trigger, const Numbering *numbering, int argument)
 {
 	Relation	relation = trigger->tg_relation;
 	const char *name = trigger->tg_trigger->tgargs[argument];
@@ -88,7 +88,8 @@ find_column(const TriggerData *trigger, int argument)
 				errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("column \"%s\" of table \"%s\" does not exist", name, RelationGetRelationName(relation)),
 				errdetail("Trigger \"%s\" names it.", trigger->tg_trigger->tgname),
-				errhint("After renaming a column, use CREATE OR REPLACE TRIGGER with the new name."));
+				errhint("Write %s(%s). After renaming a column, use CREATE OR REPLACE TRIGGER with the new name.",
+						numbering->function, numbering->usage));
 
 	attribute = TupleDescAttr(RelationGetDescr(relation), attnum - 1);
 	if (attribute->attgenerated)
@@ -111,10 +112,10 @@ report_wrong_type(const TriggerData *trigger, int argument, Oid type, const char
 }
 
 static Assignment *
-resolve_arguments(const TriggerData *trigger, MemoryContext context)
+resolve_arguments(const TriggerData *trigger, const Numbering *numbering, MemoryContext context)
 {
 	Assignment *assignment = MemoryContextAllocZero(context, sizeof(Assignment));
-	NamedColumn target = find_column(trigger, ARG_COLUMN);
+	NamedColumn target = find_column(trigger, numbering, ARG_COLUMN);
 
 	if (target.base_type != INT2OID && target.base_type != INT4OID && target.base_type != INT8OID)
 		report_wrong_type(trigger, ARG_COLUMN, target.type, "A number needs a smallint, integer or bigint column.");
@@ -122,7 +123,7 @@ resolve_arguments(const TriggerData *trigger, MemoryContext context)
 
 	if (trigger->tg_trigger->tgnargs > ARG_SCOPE_COLUMN)
 	{
-		assignment->scope = find_column(trigger, ARG_SCOPE_COLUMN);
+		assignment->scope = find_column(trigger, numbering, ARG_SCOPE_COLUMN);
 		if (!scope_type_is_supported(assignment->scope.base_type))
 			report_wrong_type(trigger, ARG_SCOPE_COLUMN, assignment->scope.type,
 							  "A scope is a string, an integer, a uuid or a date.");
@@ -193,7 +194,7 @@ assign(FunctionCallInfo fcinfo, const Numbering *numbering)
 
 	check_definition(fcinfo, numbering);
 	if (flinfo->fn_extra == NULL)
-		flinfo->fn_extra = resolve_arguments(trigger, flinfo->fn_mcxt);
+		flinfo->fn_extra = resolve_arguments(trigger, numbering, flinfo->fn_mcxt);
 	assignment = flinfo->fn_extra;
 
 	desc = RelationGetDescr(trigger->tg_relation);
@@ -202,7 +203,7 @@ assign(FunctionCallInfo fcinfo, const Numbering *numbering)
 
 	tag = trigger->tg_trigger->tgargs[ARG_TAG];
 	owner = RelationGetForm(trigger->tg_relation)->relowner;
-	counter_check_tag(tag);
+	tag_acl_check_name(tag);
 	check_owner(trigger, tag, owner);
 
 	value = convert_number(numbering->draw(tag, read_scope(trigger, assignment->scope, &scope), owner),

@@ -15,13 +15,13 @@
 
 #include "access/xact.h"
 #include "common/int.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
 #include "catalog/tag_acl.h"
-#include "catalog/tag_lookup.h"
 #include "column/counter.h"
 #include "column/counter_row.h"
 #include "runtime/compat.h"
@@ -213,16 +213,6 @@ counter_next(const char *tag, const ScopeText *scope)
 	return number;
 }
 
-/* A counter's tag needs no row in leaf_alloc, but is named by the same rule. */
-void
-counter_check_tag(const char *tag)
-{
-	if (tag[0] == '\0' || pg_mbstrlen(tag) > MAX_TAG_CHARS)
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("tag must be 1 to %d characters long", MAX_TAG_CHARS));
-}
-
 /* All overloads */
 Datum
 leaf_next_number(PG_FUNCTION_ARGS)
@@ -231,7 +221,7 @@ leaf_next_number(PG_FUNCTION_ARGS)
 	bool		has_scope = PG_NARGS() > 1;
 	ScopeText	scope;
 
-	counter_check_tag(tag);
+	tag_acl_check_name(tag);
 	if (has_scope)
 		scope_to_text(scope_type_of_call(fcinfo->flinfo), scope_of_call(fcinfo), &scope);
 

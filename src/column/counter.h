@@ -10,8 +10,6 @@
 
 #include "column/scope_text.h"
 
-extern void counter_check_tag(const char *tag);
-
 /* The scope may be NULL for none.  This checks no privilege. */
 extern int64 counter_next(const char *tag, const ScopeText *scope);
 

@@ -46,10 +46,7 @@ begin_change(FunctionCallInfo fcinfo, const char *function)
 				errmsg("%s must not be null", PG_ARGISNULL(0) ? "tag" : "role"));
 
 	tag = text_to_cstring(PG_GETARG_TEXT_PP(0));
-	if (tag[0] == '\0' || pg_mbstrlen(tag) > MAX_TAG_CHARS)
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("tag must be 1 to %d characters long", MAX_TAG_CHARS));
+	tag_acl_check_name(tag);
 
 	if (!settings_have_allocator() && alloc_inspect(tag, &max_id) == ROW_MISSING)
 		ereport(NOTICE,
@@ -60,12 +57,24 @@ begin_change(FunctionCallInfo fcinfo, const char *function)
 	return tag;
 }
 
+/* A name is no keyword, so the PUBLIC of GRANT is not understood. */
+static Oid
+find_role(const char *name)
+{
+	if (strcmp(name, "PUBLIC") == 0 && !OidIsValid(get_role_oid(name, true)))
+		ereport(ERROR,
+				errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("role \"%s\" does not exist", name),
+				errhint("For every role, write 'public'."));
+	return get_role_oid_or_public(name);
+}
+
 Datum
 leaf_grant_tag(PG_FUNCTION_ARGS)
 {
 	const char *tag = begin_change(fcinfo, "leaf_grant_tag()");
 
-	tag_acl_grant(tag, get_role_oid_or_public(NameStr(*PG_GETARG_NAME(1))));
+	tag_acl_grant(tag, find_role(NameStr(*PG_GETARG_NAME(1))));
 	PG_RETURN_VOID();
 }
 
@@ -77,7 +86,7 @@ leaf_revoke_tag(PG_FUNCTION_ARGS)
 	bool		is_missing = strcmp(role, PUBLIC_GRANTEE) != 0 && !OidIsValid(get_role_oid(role, true));
 
 	if (!is_missing || !tag_acl_revoke_missing(tag, role))
-		tag_acl_revoke(tag, get_role_oid_or_public(role));
+		tag_acl_revoke(tag, find_role(role));
 	PG_RETURN_VOID();
 }
 

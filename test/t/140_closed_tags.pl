@@ -111,6 +111,11 @@ is("$refusal->{message}|$refusal->{detail}|$refusal->{hint}",
 	q{permission denied for tag "order"||A role that administers tags can allow it with leaf_grant_tag('order', 'stranger').},
 	'a refusal names no table and no other role');
 
+$root->sql('BEGIN; GRANT INSERT ON orders TO app; ALTER TABLE orders OWNER TO clerk; SET ROLE app');
+fails_with($root->attempt($insert), '42501', qr/its owner.*leaf_grant_tag\('order', 'clerk'\).*leaf_attach_all/s,
+	'but the owner, if that is who lacks the right');
+$root->sql('ROLLBACK');
+
 # PL/pgSQL keeps a call site for the whole transaction.
 $root->sql(<<~'SQL');
 	CREATE FUNCTION next_order() RETURNS bigint LANGUAGE plpgsql AS $$BEGIN RETURN leaf_next_id('order'); END$$;
@@ -141,6 +146,7 @@ for my $function (qw(leaf_grant_tag leaf_revoke_tag))
 		[ "'order', NULL", '22023', qr/role must not be null/ ],
 		[ "'', 'app'", '22023', qr/1 to 128 characters/ ],
 		[ "repeat('x', 129), 'app'", '22023', qr/1 to 128 characters/ ],
+		[ "'order', 'PUBLIC'", '42704', qr/write 'public'/ ],
 		[ "'order', 'missing'", '42704', qr/role "missing" does not exist/ ])
 	{
 		my ($arguments, @error) = @$case;
