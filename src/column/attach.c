@@ -25,6 +25,7 @@
 #include "column/label.h"
 #include "column/old_sequence.h"
 #include "column/statement.h"
+#include "column/tag_name.h"
 #include "segment/admin.h"
 #include "snowflake/layout_type.h"
 
@@ -163,12 +164,20 @@ start_following(const List *columns)
 	}
 }
 
-/* A column that already draws from a tag keeps it, and the function through which it does. */
+/*
+ * A column that already draws from a tag keeps it, and the function through which
+ * it does.  Shards must agree on a name, whatever tables each has had.
+ */
 static void
-choose_tag(Draw *draw, const Column *column)
+choose_tag(Attach *attach)
 {
+	const Column *column = attach->root;
+	Draw	   *draw = &attach->draw;
+
 	if (draw->tag == NULL)
-		draw->tag = column->draw.tag != NULL ? column->draw.tag : column_own_tag(column);
+		draw->tag = column->draw.tag;
+	if (draw->tag == NULL)
+		draw->tag = attach->is_bulk && !attach->on_node ? column_free_tag(column) : column_own_tag(column);
 	if (!tag_name_is_valid(draw->tag))
 		ereport(ERROR,
 				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -189,7 +198,7 @@ void
 attach_column(Attach *attach)
 {
 	if (attach->draw.generator == GENERATOR_SEGMENT)
-		choose_tag(&attach->draw, attach->root);
+		choose_tag(attach);
 
 	attach_check_types(attach);
 	if (attach->is_bulk)
@@ -214,15 +223,22 @@ attach_column(Attach *attach)
 static Generator
 generator_from_name(const char *name, bool offer_tag)
 {
+	const char *hint = offer_tag ? "To name a tag, write tag => 'name'." : NULL;
+
 	for (Generator generator = GENERATOR_SEGMENT; generator <= GENERATOR_UUIDV7; generator++)
 	{
 		if (pg_strcasecmp(name, generator_name(generator)) == 0)
 			return generator;
 	}
+	for (const NamedLayout *named = named_layouts; named->name != NULL; named++)
+	{
+		if (pg_strcasecmp(name, named->name) == 0)
+			hint = psprintf("To use that layout, write 'snowflake', layout => '%s'.", named->name);
+	}
 	ereport(ERROR,
 			errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("generator must be 'segment', 'snowflake', 'uuid' or 'uuidv7'"),
-			offer_tag ? errhint("To name a tag, write tag => 'name'.") : 0);
+			hint != NULL ? errhint("%s", hint) : 0);
 }
 
 /* Read and check the arguments that say how to draw.  tag_arg is -1 if there is none. */

@@ -29,7 +29,10 @@
 #include "column/detach.h"
 #include "column/family.h"
 #include "column/follow.h"
+#include "column/follow_catalog.h"
 #include "column/label.h"
+#include "column/tag_name.h"
+#include "request/client.h"
 #include "segment/admin.h"
 
 PG_FUNCTION_INFO_V1(leaf_attach_all);
@@ -108,7 +111,7 @@ check_owner_may_use_tag(const Column *column)
 {
 	const char *tag = column->draw.tag;
 
-	if (tag != NULL && strcmp(tag, column_own_tag(column)) != 0 &&
+	if (tag != NULL && !column_owns_tag(column, tag) &&
 		!role_administers_tags(column->relowner) && !tag_acl_granted_by_name(tag, column->relowner))
 		ereport(ERROR,
 				errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
@@ -117,10 +120,19 @@ check_owner_may_use_tag(const Column *column)
 				errhint("Grant it with leaf_grant_tag()."));
 }
 
+/* As after ALTER TABLE ... OWNER.  A missing tag is granted when it appears. */
+static bool
+owner_lacks_grant(const Column *column)
+{
+	return !follow_may_act(column) && (settings_have_allocator() || tag_exists(column->draw.tag));
+}
+
 /* The default stays.  Its tag must exist, which on a node or a stripe no draw would see to. */
 static void
 follow_key(BulkStep *step, Attach *attach, Column *column)
 {
+	if (owner_lacks_grant(column))
+		step->detail = "the tag is granted to the table's owner.";
 	attach->draw = column->draw;
 	attach->columns = list_make1(column);
 	attach_prepare_tag(attach, columns_highest_stored(attach->columns));
@@ -148,16 +160,16 @@ attach_family(BulkStep *step, Attach *attach, const Column *column)
 }
 
 static bool
-lacks_trigger(const Column *column)
+wants_following(const Column *column)
 {
 	return column->draw.is_key && column->relkind != RELKIND_VIEW && !column->relispartition &&
-		follow_needs_start(column);
+		(follow_needs_start(column) || owner_lacks_grant(column));
 }
 
 static bool
 wants_attaching(const Column *column)
 {
-	return column_uses_sequence(column) || lacks_trigger(column);
+	return column_uses_sequence(column) || wants_following(column);
 }
 
 /* Does a column draw from a sequence, in its table or in any partition? */
@@ -177,6 +189,18 @@ table_uses_sequence(Column *column)
 	return false;
 }
 
+/*
+ * A node cannot tell from its floors whether a tag is new to it, since an attempt
+ * that is undone leaves one too.
+ */
+static bool
+is_given_on_node(const Column *column)
+{
+	const char *tag = column->draw.tag != NULL ? column->draw.tag : column_own_tag(column);
+
+	return !column_owns_tag(column, tag) || tag_acl_granted_by_name(tag, column->relowner);
+}
+
 /* Somebody may have got there first, so what to do is decided under the lock. */
 static void
 attach_step(BulkStep *step, const void *arg)
@@ -184,10 +208,12 @@ attach_step(BulkStep *step, const void *arg)
 	Attach		attach = *(const Attach *) arg;
 	Column	   *column = family_open(step->column->relid, step->column->name, attach_lock_mode(&attach));
 	bool		uses_sequence = table_uses_sequence(column);
+	bool		was_given;
 
-	if (!uses_sequence && !lacks_trigger(column))
+	if (!uses_sequence && !wants_following(column))
 		return;
 	check_owner_may_use_tag(column);
+	was_given = attach.on_node && is_given_on_node(column);
 	if (uses_sequence)
 		attach_family(step, &attach, column);
 	else
@@ -195,13 +221,15 @@ attach_step(BulkStep *step, const void *arg)
 
 	step->tag = attach.draw.tag;
 	if (step->tag != NULL && !attach.dry_run)
-		tag_give_to_owners(step->tag, attach.columns, attach.sequence_users, attach.tag_is_new);
+		tag_give_to_owners(step->tag, attach.columns, attach.sequence_users, attach.on_node ? !was_given : attach.tag_is_new);
 }
 
+/* A hook that finds nothing to do must not fail, whoever runs it and however. */
 Datum
 leaf_attach_all(PG_FUNCTION_ARGS)
 {
-	Attach		attach = {.on_node = admin_begin(true), .is_bulk = true};
+	Attach		attach = {.is_bulk = true};
+	List	   *columns;
 
 	attach.draw = attach_read_draw(fcinfo, 1, -1, 2);
 	attach.draw.is_key = attach.draw.generator == GENERATOR_SEGMENT;
@@ -210,9 +238,16 @@ leaf_attach_all(PG_FUNCTION_ARGS)
 				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("dry_run must not be null"));
 	attach.dry_run = PG_GETARG_BOOL(3);
-	check_read_committed("attach or detach a column");
 
-	bulk_run(fcinfo, columns_to_change(fcinfo, wants_attaching), attach_step, &attach, attach.dry_run);
+	if ((columns = columns_to_change(fcinfo, wants_attaching)) != NIL)
+	{
+		admin_check_caller();
+		attach.on_node = attach.dry_run ? tags_are_remote(leaf_refill_timeout) : admin_begin(true);
+		check_read_committed("attach or detach a column");
+	}
+	bulk_run(fcinfo, columns, attach_step, &attach, attach.dry_run);
+	if (attach.dry_run && columns != NIL)
+		ereport(NOTICE, errmsg("this was a dry run, which has changed nothing"));
 	return (Datum) 0;
 }
 

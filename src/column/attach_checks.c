@@ -47,7 +47,8 @@ attach_check_types(const Attach *attach)
 					errmsg("column %s of type %s cannot hold %s IDs", column_label(column),
 						   format_type_with_typemod(column->type, column->typmod),
 						   generator_name(attach->draw.generator)),
-					errhint("Use segment or snowflake for a number or text column, and uuid for a uuid or text column."));
+					errhint("Use segment or snowflake for a number or text column, and %s for a uuid or text column.",
+ attach->draw.generator == GENERATOR_UUIDV7 ? "uuidv7" : "uuid"));
 	}
 }
 

@@ -8,16 +8,17 @@
 #include "postgres.h"
 
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "catalog/column_type.h"
+#include "catalog/leaf_floor.h"
 #include "catalog/tag_acl.h"
 #include "column/catch_up.h"
 #include "column/label.h"
+#include "column/tag_name.h"
 #include "runtime/clock.h"
-#include "runtime/compat.h"
 #include "runtime/guc.h"
 #include "segment/admin.h"
+#include "segment/buffer_table.h"
 
 /* As in leaf_alloc's defaults */
 #define DEFAULT_STEP		1000
@@ -25,31 +26,6 @@
 
 /* A crash loses at most two segments, which may be 0.1% of a column's range. */
 #define MIN_SEGMENTS_IN_RANGE 2000
-
-/* Of the hash that ends a shortened tag */
-#define HASH_BYTES 4
-
-/* schema.table.column, ending in a hash if that is too long for a tag */
-char *
-column_own_tag(const Column *column)
-{
-	char	   *tag = psprintf("%s.%s.%s", get_namespace_name(column->relnamespace),
-							   get_rel_name(column->relid), column->name);
-	char		hex[HASH_BYTES * 2 + 1] = {0};
-	bytea	   *hash;
-
-	if (tag_name_is_valid(tag))
-		return tag;
-	hash = DatumGetByteaPP(DirectFunctionCall1(sha256_bytea, CStringGetTextDatum(tag)));
-	hex_encode(VARDATA_ANY(hash), HASH_BYTES, hex);
-	return psprintf("%.*s~%s", pg_mbcharcliplen(tag, (int) strlen(tag), MAX_TAG_CHARS - HASH_BYTES * 2 - 1), tag, hex);
-}
-
-bool
-tag_name_is_valid(const char *tag)
-{
-	return tag[0] != '\0' && pg_mbstrlen(tag) <= MAX_TAG_CHARS;
-}
 
 bool
 tag_exists(const char *tag)
@@ -115,7 +91,9 @@ tag_catch_up(const char *tag, List *columns, int64 highest)
 {
 	if (!tag_exists(tag))
 	{
-		TagSpec		spec = tag_spec_for(columns, highest);
+		/* A former node has had IDs up to its floor. */
+		int64		floor = floor_read(tag);
+		TagSpec		spec = tag_spec_for(columns, Max(highest, floor - 1));
 
 		if (admin_create_tag(tag, &spec, NULL))
 			return TAG_CREATED;
@@ -126,6 +104,64 @@ tag_catch_up(const char *tag, List *columns, int64 highest)
 		return TAG_WAS_AHEAD;
 	admin_advance_tag(tag, id_after(highest));
 	return TAG_ADVANCED;
+}
+
+/* What the allocator would give now, rather than what it once gave */
+static int64
+draw_afresh(const char *tag)
+{
+	buffer_table_discard(tag);
+	return DatumGetInt64(OidFunctionCall1(leaf_function_oid(FUNCTION_NEXT_ID), CStringGetTextDatum(tag)));
+}
+
+static void
+report_missing_on_allocator(const char *tag, const TagSpec *spec)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_UNDEFINED_OBJECT),
+			errmsg("tag \"%s\" does not exist", tag),
+			tag_has_floor(tag) ?
+			errhint("Nodes have had IDs of it. Create it again on the allocator, above all of them.") :
+			errhint("On the allocator, run INSERT INTO leaf_alloc (biz_tag, max_id, step, max_step) VALUES (%s, %lld, %d, %d),"
+					" or leaf_grant_admin() for this node's login, then try again.",
+					quote_literal_cstr(tag), (long long) spec->start, spec->step, spec->max_step));
+}
+
+static void
+report_behind_on_allocator(const char *tag, int64 highest)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("tag \"%s\" is not ahead of the existing IDs", tag),
+			errdetail("They reach %lld, and this node cannot advance the tag.", (long long) highest),
+			errhint("Run leaf_advance_tag(%s, %lld) on the allocator, then try again.",
+					quote_literal_cstr(tag), (long long) id_after(highest)));
+}
+
+/*
+ * The same on a node; returns the next ID.  A tag of which this node has had IDs
+ * must not be created again: other nodes have had some too.  The final draw waits
+ * until the change is on the allocator's standby.
+ */
+int64
+tag_catch_up_on_allocator(const char *tag, List *columns, int64 highest, bool dry_run)
+{
+	TagSpec		spec = tag_spec_for(columns, highest);
+	int64		next_id;
+	bool		may_advance = tag_inspect_on_allocator(tag, &next_id);
+
+	if (next_id < 0 && (!may_advance || tag_has_floor(tag)))
+		report_missing_on_allocator(tag, &spec);
+	if (next_id <= highest && !may_advance)
+		report_behind_on_allocator(tag, highest);
+	if (dry_run)
+		return Max(next_id, spec.start);
+
+	if (next_id <= highest)
+		tag_advance_on_allocator(tag, &spec);
+	if ((next_id = draw_afresh(tag)) <= highest)
+		report_behind_on_allocator(tag, highest);
+	return next_id;
 }
 
 /* Grant a tag to the owners of these columns and to a list of OIDs, which may hold ACL_ID_PUBLIC. */

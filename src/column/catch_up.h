@@ -18,8 +18,6 @@ typedef enum CatchUp
 	TAG_ADVANCED,
 } CatchUp;
 
-extern char *column_own_tag(const Column *column);
-extern bool tag_name_is_valid(const char *tag);
 extern bool tag_exists(const char *tag);
 
 extern int64 id_after(int64 highest);
@@ -28,6 +26,7 @@ extern void check_room(const List *columns, int64 next_id);
 
 extern TagSpec tag_spec_for(List *columns, int64 highest);
 extern CatchUp tag_catch_up(const char *tag, List *columns, int64 highest);
+extern int64 tag_catch_up_on_allocator(const char *tag, List *columns, int64 highest, bool dry_run);
 extern void tag_give_to_owners(const char *tag, const List *columns, const List *other_roles, bool close);
 
 extern int64 draw_snowflake(const Layout *layout);

@@ -20,12 +20,14 @@
 #include "utils/lsyscache.h"
 
 #include "catalog/tag_acl.h"
+#include "column/catch_up.h"
 #include "column/family.h"
 #include "column/follow.h"
 #include "column/follow_catalog.h"
 #include "column/label.h"
 #include "column/scan.h"
 #include "column/statement.h"
+#include "request/client.h"
 #include "segment/admin.h"
 #include "segment/tag.h"
 
@@ -211,7 +213,11 @@ start_following(const Column *column, List *family)
 		if (member->relid == column->relid || (!member->relispartition && draws_from(member, column->draw.tag)))
 			follow_start(member);
 	}
-	if (search.highest != NO_HIGHEST_ID)
+	if (search.highest == NO_HIGHEST_ID)
+		return;
+	if (tags_are_remote(leaf_refill_timeout))
+		tag_catch_up_on_allocator(column->draw.tag, family, search.highest, false);
+	else
 		tag_skip_past(column->draw.tag, search.highest);
 }
 

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * function_source.c
- *	  Finding functions whose source names a relation.
+ *	  Finding functions whose source names a sequence.
  *
  * The catalogs record nothing about a body that is kept as text, so we search it,
  * in any language, without regard to case, and in comments too.  A database may
@@ -203,24 +203,46 @@ source_names(const char *source, const char *schema, const char *name)
 	return false;
 }
 
-/* The OIDs of the functions whose source names a relation, which must be locked */
-List *
-functions_naming(Oid relid)
+/* Does it take values from a sequence that it looks up by table? */
+static bool
+looks_up_sequences(const char *source)
+{
+	return strstr(source, "pg_get_serial_sequence") != NULL &&
+		(strstr(source, "nextval") != NULL || strstr(source, "currval") != NULL);
+}
+
+static List *
+add_functions_naming(List *functions, Oid relid, bool (*also) (const char *source))
 {
 	const char *schema = fold_case(get_namespace_name(get_rel_namespace(relid)));
 	const char *name = fold_case(get_rel_name(relid));
-	List	   *functions = NIL;
-	List	   *candidates;
+	List	   *candidates = candidates_for(name);
 	ListCell   *cell;
 
-	update_index();
-	candidates = candidates_for(name);
 	foreach(cell, candidates)
 	{
 		HeapTuple	tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(lfirst_oid(cell)));
+		const char *source = HeapTupleIsValid(tuple) ? folded_source(tuple) : "";
 
-		if (HeapTupleIsValid(tuple) && source_names(folded_source(tuple), schema, name))
-			functions = lappend_oid(functions, lfirst_oid(cell));
+		if (source_names(source, schema, name) && (also == NULL || also(source)))
+			functions = list_append_unique_oid(functions, lfirst_oid(cell));
 	}
+	return functions;
+}
+
+/* The OIDs of the functions that name a sequence, or find it by its table.  It must be locked. */
+List *
+functions_naming(Oid sequence)
+{
+	List	   *functions;
+	Oid			table;
+	int32		attnum;
+
+	update_index();
+	functions = add_functions_naming(NIL, sequence, NULL);
+	if (candidates_for("pg_get_serial_sequence") != NIL &&
+		(sequenceIsOwned(sequence, DEPENDENCY_AUTO, &table, &attnum) ||
+		 sequenceIsOwned(sequence, DEPENDENCY_INTERNAL, &table, &attnum)))
+		functions = add_functions_naming(functions, table, looks_up_sequences);
 	return functions;
 }

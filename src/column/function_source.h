@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * function_source.h
- *	  Finding functions whose source names a relation.
+ *	  Finding functions whose source names a sequence.
  *
  *-------------------------------------------------------------------------
  */
@@ -10,6 +10,6 @@
 
 #include "nodes/pg_list.h"
 
-extern List *functions_naming(Oid relid);
+extern List *functions_naming(Oid sequence);
 
 #endif							/* LEAF_FUNCTION_SOURCE_H */

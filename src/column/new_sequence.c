@@ -116,7 +116,11 @@ sequence_create_for(const List *columns, const Column *preferred, int64 highest)
 	const char *sequence = quote_qualified_identifier(get_namespace_name(home->relnamespace), name);
 
 	check_room(columns, start);
-	run_statement(psprintf("CREATE SEQUENCE %s START %lld INCREMENT %d", sequence, (long long) start, stripe.increment));
+
+	/* START is where TRUNCATE ... RESTART IDENTITY and a schema-only dump begin. */
+	run_statement(psprintf("CREATE SEQUENCE %s START %lld INCREMENT %d",
+						   sequence, (long long) stripe_id_after(0, stripe), stripe.increment));
+	run_statement(psprintf("SELECT setval(%s, %lld, false)", quote_literal_cstr(sequence), (long long) start));
 	run_statement(psprintf("ALTER SEQUENCE %s OWNER TO %s", sequence, quote_identifier(GetUserNameFromId(home->relowner, false))));
 	run_statement(psprintf("ALTER SEQUENCE %s OWNED BY %s", sequence, column_label(home)));
 	grant_to_inserters(sequence, columns);

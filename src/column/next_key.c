@@ -12,6 +12,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_class.h"
+#include "utils/acl.h"
 #include "utils/rls.h"
 
 #include "catalog/tag_acl.h"
@@ -19,6 +20,8 @@
 #include "column/family.h"
 #include "column/follow.h"
 #include "column/stored.h"
+#include "column/tag_name.h"
+#include "runtime/funcutil.h"
 #include "segment/nextid.h"
 #include "segment/tag.h"
 
@@ -60,7 +63,7 @@ choose_grantee(const char *tag, List *columns)
 		if (!is_lasting_key(column))
 			continue;
 		is_key = true;
-		if (strcmp(column_own_tag(column), tag) == 0)
+		if (column_owns_tag(column, tag))
 			return column->relowner;
 		if (!OidIsValid(administrator) && role_administers_tags(column->relowner))
 			administrator = column->relowner;
@@ -133,8 +136,19 @@ create_key_tag(const char *tag, void *arg)
 	skip_latecomers(tag, columns, highest);
 }
 
+/* Revoking leaf_next_id() must not leave this way to the same tags open. */
+static pg_noinline Datum
+check_and_draw(FunctionCallInfo fcinfo)
+{
+	if (!may_execute(leaf_function_oid(FUNCTION_NEXT_ID)))
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, "leaf_next_id");
+	return draw_or_create(fcinfo, "leaf_next_key()", create_key_tag);
+}
+
 Datum
 leaf_next_key(PG_FUNCTION_ARGS)
 {
+	if (unlikely(fcinfo->flinfo->fn_extra == NULL))
+		return check_and_draw(fcinfo);
 	return draw_or_create(fcinfo, "leaf_next_key()", create_key_tag);
 }

@@ -16,6 +16,7 @@
 #include "column/catch_up.h"
 #include "column/family.h"
 #include "column/label.h"
+#include "column/tag_name.h"
 #include "segment/admin.h"
 
 PG_FUNCTION_INFO_V1(leaf_sync);
@@ -189,8 +190,9 @@ leaf_rewind(PG_FUNCTION_ARGS)
 		const TagUse *use = lfirst(cell);
 		int64		next_id = id_after(use->highest);
 
-		if (tag_exists(use->tag) || catch_up(use) != TAG_CREATED)
-			admin_restart_tag(use->tag, next_id);
+		if (!tag_exists(use->tag))
+			catch_up(use);
+		admin_restart_tag(use->tag, next_id);
 		return_row(fcinfo, use->tag, Int64GetDatum(next_id));
 	}
 	return (Datum) 0;

@@ -265,6 +265,20 @@ query_on_tag(const char *sql, const char *tag, const TagSpec *spec, int columns)
 	return connection_query(&query, 1, columns);
 }
 
+/* Say whether our login administers tags.  A missing tag's max_id is -1. */
+bool
+allocator_inspect(const char *tag, int64 *max_id)
+{
+	char	  **row = query_on_tag("SELECT pg_catalog.bool_and(pg_catalog.has_table_privilege(oid, privilege)),"
+								   " coalesce((SELECT max_id FROM %s.leaf_alloc WHERE biz_tag OPERATOR(pg_catalog.=) $1), -1)"
+								   " FROM (VALUES ('INSERT'), ('UPDATE'), ('DELETE')) needed (privilege),"
+								   " (SELECT extconfig[1] FROM pg_catalog.pg_extension"
+								   "  WHERE extname OPERATOR(pg_catalog.=) 'leaf') alloc (oid)", tag, &(TagSpec) {0}, 2);
+
+	*max_id = read_number(row[1], "max_id", -1, PG_INT64_MAX);
+	return read_boolean(row[0]);
+}
+
 /*
  * Bring a tag up to spec->start as an administrator would, and say whether that
  * could be done.  The next reservation waits until it is on the standby.
@@ -272,17 +286,12 @@ query_on_tag(const char *sql, const char *tag, const TagSpec *spec, int columns)
 bool
 allocator_advance(const char *tag, const TagSpec *spec, bool may_create)
 {
-	char	  **row = query_on_tag("SELECT pg_catalog.bool_and(pg_catalog.has_table_privilege(oid, privilege)),"
-								   " EXISTS (SELECT FROM %s.leaf_alloc WHERE biz_tag OPERATOR(pg_catalog.=) $1)"
-								   " FROM (VALUES ('INSERT'), ('UPDATE'), ('DELETE')) needed (privilege),"
-								   " (SELECT extconfig[1] FROM pg_catalog.pg_extension"
-								   "  WHERE extname OPERATOR(pg_catalog.=) 'leaf') alloc (oid)", tag, spec, 2);
-	bool		exists = read_boolean(row[1]);
+	int64		max_id;
 
-	if (!read_boolean(row[0]) || !(exists || may_create))
+	if (!allocator_inspect(tag, &max_id) || (max_id < 0 && !may_create))
 		return false;
 
-	if (!exists)
+	if (max_id < 0)
 	{
 		query_on_tag("SELECT %s.leaf_create_tag($1, $2, $3, NULL::pg_catalog.text, true)", tag, spec, 1);
 		if (spec->max_step > 0)

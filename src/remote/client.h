@@ -23,6 +23,7 @@ extern bool allocator_connect(const char *conninfo, uint64 allocator_id);
 extern Reservation allocator_reserve(const char *tag, const RangeRequest *ask);
 extern void allocator_reserve_together(RemoteRange *ranges, int count);
 extern bool allocator_create_scope(const char *tag, int parent_length);
+extern bool allocator_inspect(const char *tag, int64 *max_id);
 extern bool allocator_advance(const char *tag, const TagSpec *spec, bool may_create);
 extern Lease allocator_lease(const char *node, const LeaseRequest *ask);
 

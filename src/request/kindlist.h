@@ -28,6 +28,9 @@ LEAF_REQUEST(REQUEST_NODE_CREATE, node_create_handler, "leaf_alloc", "create tag
 /* Have the allocator create or advance a tag, if our login may do that */
 LEAF_REQUEST(REQUEST_REMOTE_ADVANCE, remote_advance_handler, "leaf_alloc", "advance tag \"%s\"")
 
+/* Ask whether it may, and for the tag's max_id, which ends the reply's range */
+LEAF_REQUEST(REQUEST_REMOTE_INSPECT, remote_inspect_handler, "leaf_alloc", "look up tag \"%s\"")
+
 /* Write a floor that could not be written with its segment */
 LEAF_REQUEST(REQUEST_STORE_FLOOR, store_floor_handler, "leaf_floor", "store the floor of tag \"%s\"")
 

@@ -84,6 +84,21 @@ tag_create_if_missing(const char *tag, const TagSpec *spec)
 }
 
 bool
+tag_inspect_on_allocator(const char *tag, int64 *max_id)
+{
+	RequestState state;
+
+	request_begin(&state, leaf_refill_timeout);
+	do
+	{
+		request_check_timeout(&state);
+		request_prepare(&state.request, REQUEST_REMOTE_INSPECT, tag);
+	} while (!request_attempt(&state));
+	*max_id = state.reply.reservation.range.end;
+	return state.reply.changed;
+}
+
+bool
 tag_advance_on_allocator(const char *tag, const TagSpec *spec)
 {
 	RequestState state;

@@ -19,6 +19,9 @@
 /* Create a tag unless it exists, and say whether this call did. */
 extern bool tag_create_if_missing(const char *tag, const TagSpec *spec);
 
+/* On a node: does our login administer tags?  A missing tag's max_id is -1. */
+extern bool tag_inspect_on_allocator(const char *tag, int64 *max_id);
+
 /*
  * On a node: have the allocator create or advance a tag, as our login.
  * False if that login does not administer tags.

@@ -90,3 +90,11 @@ advance_on_allocator(Task *task)
 }
 
 const RequestHandler remote_advance_handler = {.call_allocator = advance_on_allocator};
+
+static void
+inspect_on_allocator(Task *task)
+{
+	task->reply.changed = allocator_inspect(task->request->name, &task->reply.reservation.range.end);
+}
+
+const RequestHandler remote_inspect_handler = {.call_allocator = inspect_on_allocator};

@@ -21,6 +21,8 @@ subtest 'a tag that was written after the rows came' => sub {
 	$node->sql("SET client_min_messages = error; SELECT leaf_drop_tag('remade'); INSERT INTO remade VALUES (1)");
 	$node->sql("SELECT leaf_create_tag('remade')");
 	is(insert($node, 'remade'), 2, 'by its creation');
+
+	is($node->sql(unseen('remade', 50000) . "; SELECT lower(leaf_reserve('remade', 5)) > 50000"), 't', 'a block syncs too');
 };
 
 my ($one, $other) = ($node->session, $node->session);

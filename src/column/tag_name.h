@@ -1,0 +1,18 @@
+/*-------------------------------------------------------------------------
+ *
+ * tag_name.h
+ *	  The tags that are named after a column.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_TAG_NAME_H
+#define LEAF_TAG_NAME_H
+
+#include "catalog/column_default.h"
+
+extern char *column_own_tag(const Column *column);
+extern char *column_free_tag(const Column *column);
+extern bool column_owns_tag(const Column *column, const char *tag);
+extern bool tag_name_is_valid(const char *tag);
+
+#endif							/* LEAF_TAG_NAME_H */
