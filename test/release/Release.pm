@@ -34,8 +34,13 @@ use PostgreSQL::Test::Utils;
 
 our @EXPORT = qw($RELEASED $NEW tree_of install_build installed update_leaf version_of dump_of);
 
-our ($RELEASED, $NEW) =
-  map { slurp_file(tree_of($_) . '/leaf.control') =~ /^default_version = '(.*)'/m } qw(released new);
+our ($RELEASED, $NEW);
+
+# Not while a test is only being compiled
+INIT
+{
+	($RELEASED, $NEW) = map { slurp_file(tree_of($_) . '/leaf.control') =~ /^default_version = '(.*)'/m } qw(released new);
+}
 
 my $turn;
 
