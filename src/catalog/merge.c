@@ -1,11 +1,12 @@
 /*-------------------------------------------------------------------------
  *
  * merge.c
- *	  Making logical replication merge into leaf's tables.
+ *	  Making logical replication and data-only dumps merge into leaf's tables.
  *
  * A subscriber may have a row already: from a dump, from a migration or from its
  * own draws.  It gets the publisher's values, except in the one column that must
- * never fall, where it keeps the greater.
+ * never fall, where it keeps the greater.  The same goes for a dump that is loaded
+ * into a database whose migrations have made the tags.
  *
  *-------------------------------------------------------------------------
  */
@@ -16,13 +17,17 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "executor/spi.h"
+#include "miscadmin.h"
 #include "replication/logicalworker.h"
 #include "replication/origin.h"
+#include "utils/guc.h"
 #include "utils/rel.h"
+#include "utils/rls.h"
 #include "utils/snapmgr.h"
 
 #include "catalog/merge.h"
 #include "catalog/table.h"
+#include "catalog/tag_acl.h"
 
 PG_FUNCTION_INFO_V1(leaf_keep_greater);
 
@@ -31,6 +36,16 @@ bool
 applying_replicated_change(void)
 {
 	return IsLogicalWorker() || replorigin_session_origin != InvalidRepOriginId;
+}
+
+/*
+ * Every script of pg_dump and pg_restore begins by turning these two off.  A merge
+ * is an update, so the right to insert is not enough for it.
+ */
+bool
+loading_dump(void)
+{
+	return !check_function_bodies && !row_security && role_administers_tags(GetUserId());
 }
 
 /* The column is a bigint or a timestamp. */
@@ -49,12 +64,13 @@ keep_greater(HeapTuple old, HeapTuple new, TupleDesc desc, int column)
 
 /* Put a new row in place of the one that has its key; false if there is none. */
 bool
-merge_replicated_insert(const TriggerData *trigger, AttrNumber rising)
+merge_insert(const TriggerData *trigger, AttrNumber rising)
 {
 	Table		table;
 	bool		found;
 
 	table_begin(&table, RelationGetRelid(trigger->tg_relation), RowExclusiveLock, NULL);
+	slot_getallattrs(trigger->tg_trigslot);
 	PushActiveSnapshot(table.snapshot);
 	found = RelationFindReplTupleByIndex(table.relation, table.primary_key, LockTupleNoKeyExclusive,
 										 trigger->tg_trigslot, table.row);
@@ -87,6 +103,14 @@ rising_column(const TriggerData *trigger)
 	return (AttrNumber) column;
 }
 
+/* A dump must not hand a running lease back to an earlier holder. */
+static bool
+inserts_merge(Relation relation)
+{
+	return applying_replicated_change() ||
+		(loading_dump() && RelationGetRelid(relation) != extension_relid("leaf_worker", false));
+}
+
 /* Fires before each row's insert and update.  Its argument names the column. */
 Datum
 leaf_keep_greater(PG_FUNCTION_ARGS)
@@ -100,7 +124,7 @@ leaf_keep_greater(PG_FUNCTION_ARGS)
 		return PointerGetDatum(!applying_replicated_change() ? trigger->tg_newtuple :
 							   keep_greater(trigger->tg_trigtuple, trigger->tg_newtuple,
 											RelationGetDescr(trigger->tg_relation), rising_column(trigger)));
-	if (applying_replicated_change() && merge_replicated_insert(trigger, rising_column(trigger)))
+	if (inserts_merge(trigger->tg_relation) && merge_insert(trigger, rising_column(trigger)))
 		return PointerGetDatum(NULL);
 	return PointerGetDatum(trigger->tg_trigtuple);
 }

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * merge.h
- *	  Making logical replication merge into leaf's tables.
+ *	  Making logical replication and data-only dumps merge into leaf's tables.
  *
  *-------------------------------------------------------------------------
  */
@@ -11,6 +11,7 @@
 #include "commands/trigger.h"
 
 extern bool applying_replicated_change(void);
-extern bool merge_replicated_insert(const TriggerData *trigger, AttrNumber rising);
+extern bool loading_dump(void);
+extern bool merge_insert(const TriggerData *trigger, AttrNumber rising);
 
 #endif							/* LEAF_MERGE_H */

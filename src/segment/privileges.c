@@ -16,6 +16,7 @@
 #include "utils/rel.h"
 
 #include "catalog/leaf_alloc.h"
+#include "catalog/merge.h"
 #include "catalog/tag_acl.h"
 #include "catalog/tag_acl_rows.h"
 #include "runtime/guc.h"
@@ -96,7 +97,7 @@ grantee_of(TupleTableSlot *row)
 	return NameStr(*DatumGetName(row_get(row, Anum_leaf_grant_grantee)));
 }
 
-/* A subscriber may have the row already, and takes the publisher's instead. */
+/* A row that replication or a dump brings replaces the one that is here. */
 static void
 make_room_for(TupleTableSlot *row)
 {
@@ -150,7 +151,7 @@ leaf_grant_edited(PG_FUNCTION_ARGS)
 		return PointerGetDatum(trigger->tg_trigtuple);
 	if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event))
 		return PointerGetDatum(with_role(trigger, trigger->tg_newslot, trigger->tg_newtuple));
-	if (SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA)
+	if (SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA || loading_dump())
 		make_room_for(trigger->tg_trigslot);
 	return PointerGetDatum(with_role(trigger, trigger->tg_trigslot, trigger->tg_trigtuple));
 }

@@ -25,6 +25,7 @@
 #include "catalog/timeline.h"
 #include "request/client.h"
 #include "segment/buffer_table.h"
+#include "segment/tag.h"
 #include "segment/trigger.h"
 #include "segment/xact.h"
 
@@ -169,13 +170,16 @@ before_update(const TriggerData *trigger, const EditedRow *old)
 	return stamp_row(trigger->tg_newtuple, desc, new.max_id);
 }
 
-/* NULL if logical replication has brought a tag that we have already. */
+/* NULL if logical replication or a dump has brought a tag that we have already. */
 static HeapTuple
 before_insert(const TriggerData *trigger, const char *tag)
 {
 	timeline_note_fork();
-	if (applying_replicated_change() && merge_replicated_insert(trigger, Anum_leaf_alloc_max_id))
+
+	/* Locking the row makes its failover skip, which the new version would hide. */
+	if ((applying_replicated_change() || loading_dump()) && tag_lock(tag) >= 0)
 	{
+		merge_insert(trigger, Anum_leaf_alloc_max_id);
 		edit_discard_tag(tag);
 		return NULL;
 	}

@@ -12,7 +12,7 @@ use PostgreSQL::Test::Utils;
 use Shop;
 use Test::More;
 
-my ($hook, $rewind) = doc_examples('clients', 'Django');
+my ($hook, $rewind, $detach) = doc_examples('clients', 'Django');
 my $python;
 
 my %project = (
@@ -130,6 +130,13 @@ sub try_django
 	manage(qw(flush --no-input));
 	$node->sql($rewind, %shop);
 	is(add_book(), '1 1 1', 'or start again after a rewind');
+
+	$node->sql($detach, %shop);
+	append_to_file('shop/models.py', "    id = models.BigIntegerField(primary_key=True)\n");
+	migrate();
+	is(keys_of($node)->{other}, 'shop_review', 'a key that is detached becomes a plain field');
+	manage(qw(migrate shop 0003));
+	is_deeply(keys_of($node), { leaf => "$tables shop_review" }, 'and is attached again when that is undone');
 
 	like(manage('test'), qr/^System check identified no issues/m, 'tests with fixtures pass');
 	like(manage(qw(test --parallel 2 -v2)), qr/^System check identified no issues/m, 'and in cloned databases');
