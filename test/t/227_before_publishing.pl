@@ -1,0 +1,71 @@
+# Others come between the commit of a segment and its publishing, when the row is
+# free and the IDs are neither in it nor in the buffer.
+#
+# A commit deletes the files of dropped tables after it has released its locks,
+# and must tell the checkpointer of each.  So the worker is held there by having
+# it drop more tables than fit the queue of a checkpointer that is suspended.
+
+use strict;
+use warnings FATAL => 'all';
+
+use LeafTest;
+use LeafTest::Fleet;
+use Test::More;
+
+# The queue has a place for each shared buffer.
+my $node = start_node('main', conf => "shared_buffers = 512kB\nleaf.refill_timeout = 0\nautovacuum = off");
+my ($admin, $drawer, $client) = map { $node->session } 1 .. 3;
+my $checkpointer = $admin->sql("SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'");
+
+$admin->sql(<<~'SQL');
+	CREATE FUNCTION drop_ballast(tag text) RETURNS boolean LANGUAGE plpgsql AS $$
+	BEGIN
+	    EXECUTE format('DROP SCHEMA IF EXISTS %I CASCADE', tag);
+	    RETURN true;
+	END $$;
+	ALTER TABLE leaf_alloc ADD CHECK (drop_ballast(biz_tag));
+	SQL
+
+# Runs a query while the tag's first segment is on its way, and returns the ID of
+# the draw that asked for it.
+sub overtake
+{
+	my ($tag, $query) = @_;
+	my $waits = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Extension' AND pid = " . $client->pid;
+
+	$admin->sql(<<~"SQL");
+		SELECT leaf_create_tag('$tag');
+		CREATE TABLE $tag (id bigint DEFAULT leaf_next_id('$tag'));
+		SELECT leaf_follow('$tag', 'id');
+		CREATE SCHEMA $tag;
+		SELECT format('CREATE TABLE $tag.t%s ()', n) FROM generate_series(1, 70) n \\gexec
+		SQL
+	freeze($checkpointer);
+	$drawer->submit("SELECT leaf_next_id('$tag')");
+	$node->wait_for(<<~'SQL');
+		SELECT count(*) = 1 FROM pg_stat_activity
+		WHERE backend_type = 'leaf worker' AND wait_event = 'RegisterSyncRequest'
+		SQL
+	is($admin->sql("SELECT max_id, buffered FROM leaf_segments WHERE biz_tag = '$tag'"),
+		'1001|0', "$tag: the segment is committed and not published");
+
+	$client->submit($query);
+	wait_until('the query ends or waits for the worker', sub { $client->is_done || $admin->sql($waits) });
+	thaw($checkpointer);
+	$client->output;
+	return $drawer->output;
+}
+
+is(overtake('advanced', "SELECT leaf_advance_tag('advanced', 5000)"),
+	5000, 'a segment that an edit has overtaken is never published');
+
+my $id = overtake('restarted', "SELECT leaf_restart_tag('restarted', 1)");
+all_unique([ $id, take($client, "leaf_next_id('restarted')", 2000) ], 'or its IDs would come twice after a restart');
+
+overtake('followed', 'INSERT INTO followed VALUES (500)');
+cmp_ok($client->sql("SELECT leaf_next_id('followed')"), '>', 500, 'a followed insert counts the segment as buffered');
+
+overtake('synced', 'ALTER TABLE synced DISABLE TRIGGER ALL; INSERT INTO synced VALUES (500); SELECT leaf_sync()');
+cmp_ok($client->sql("SELECT next_id FROM leaf_segments WHERE biz_tag = 'synced'"), '>', 500, 'so does a sync');
+
+done_testing();
