@@ -33,8 +33,8 @@ PG_CONFIG ?= pg_config
 
 # The goals of docs/development.md install PostgreSQL if they need it, so they
 # must do without PGXS.
-STANDALONE = demo test test-clients test-patroni test-release test-scale \
-	test-upgrade test-sanitizers coverage torture bench format lint dist deb
+STANDALONE = demo test test-clients test-patroni test-release test-safeguards \
+	test-scale test-upgrade test-sanitizers coverage torture bench format lint dist deb
 
 ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PGXS := $(shell $(PG_CONFIG) --pgxs)
@@ -101,6 +101,11 @@ test-patroni:
 
 test-release:
 	@test/scripts/with-release $(LAST_RELEASE_COMMIT) $(call run_tests,test/release/*.pl)
+
+test-safeguards:
+	@$(need_suite)
+	@PG_CONFIG=$$(command -v $(PG_CONFIG)) PG_TEST_TIMEOUT_DEFAULT=$(or $(PG_TEST_TIMEOUT_DEFAULT),30) \
+		test/scripts/with-release $(LAST_RELEASE_COMMIT) perl test/safeguards/run.pl $(SAFEGUARDS)
 
 test-scale:
 	@$(SANDBOX) $(call run_tests,test/scale/*.pl)
