@@ -24,7 +24,9 @@ sub verdict_is
 			kind => 'segment', space => 'tag', scope => 'primary', client => 'client',
 			started => $time++, ended => $time++, %$fields);
 
-		$draw{at_least} ? $checker->add_advance(%draw) : $checker->add_draw(%draw);
+		my $add = $draw{at_least} ? 'add_advance' : $draw{uuids} ? 'add_uuids' : 'add_draw';
+
+		$checker->$add(%draw);
 	}
 	$checker->set_survivors('kept');
 	return is_deeply([ map { [ map { /(\d+)/ } @$_ ] } [ $checker->repeats ], [ $checker->inversions ] ],
@@ -67,5 +69,36 @@ verdict_is('undone IDs may come again', [ ids('1,2', act => 'lost'), ids('1,2') 
 verdict_is('but not under the same act', [ ids('1', act => 'lost'), ids('1', act => 'lost') ], [1], [1]);
 verdict_is('nor if the act survived', [ ids('1', act => 'kept'), ids('1') ], [1], [1]);
 verdict_is('undone IDs must have been new', [ ids('1'), ids('1', act => 'lost') ], [1], [1]);
+verdict_is('an undone advance binds nobody else', [ { at_least => 10, act => 'lost' }, ids('9') ], [], []);
+verdict_is('one that survived does', [ { at_least => 10, act => 'kept' }, ids('9') ], [], [9]);
+verdict_is('giving back unused IDs passes', [ ids('1,2'), block('21-30'), ids('3'), ids('31') ], [], []);
+verdict_is('giving back a block does not', [ ids('1,2'), block('21-30'), ids('3'), ids('21') ], [21], []);
+
+# A tick is the milliseconds, times 2^20, plus the counter.
+sub uuids
+{
+	my ($scope, @parts) = @_;
+
+	return {
+		scope => $scope,
+		uuids => join ',',
+		map { sprintf '%08x-%04x-7%03x-%04x-%012x', $_->[0] >> 16, $_->[0] & 0xFFFF, $_->[1] >> 8, 0x8000 | ($_->[1] & 0xFF) << 6, $_->[2] } @parts
+	};
+}
+
+my $ms = 1_800_000_000_000;
+my $tick = $ms << 20;
+verdict_is('rising UUIDs pass', [ uuids('east', [ $ms, 255, 9 ], [ $ms, 256, 8 ]), uuids('east', [ $ms + 1, 0, 7 ]) ], [], []);
+verdict_is('a UUID out of order', [ uuids('east', [ $ms, 300, 1 ]), uuids('east', [ $ms, 5, 2 ]) ], [], [ $tick + 5 ]);
+verdict_is('random bits do not make up for a tick used twice', [ uuids('east', [ $ms, 0, 1 ], [ $ms, 0, 2 ]) ], [$tick], [$tick]);
+verdict_is('two servers may share a tick', [ uuids('east', [ $ms, 0, 1 ]), uuids('west', [ $ms, 0, 2 ]) ], [], []);
+
+my $checker = Torture::Checker->new;
+my %when = (client => 'client', started => 0, ended => 1);
+$checker->add_uuids(%when, %{ uuids($_, [ 1, 0, 1 ]) }) for qw(east west);
+is_deeply([ $checker->repeats ], ['00000000000170008000000000000001 is a UUID that came twice'], 'but not a UUID');
+
+$checker->add_draw(%when, space => 'tag', %$_) for ids('1,2,7', kind => 'scoped'), block('10-99');
+is_deeply($checker->counts, { UUID => 2, scoped => 3, block => 1 }, 'IDs are counted by generator, and blocks whole');
 
 done_testing();

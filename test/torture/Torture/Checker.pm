@@ -2,7 +2,7 @@
 #
 # A draw is a hash that describes the result of one statement:
 #
-#   kind     segment, snowflake or block
+#   kind     its generator, such as "segment" or "block"
 #   space    the tag or layout, within which IDs must be unique
 #   scope    the draws of its space with which it must be in order, if any
 #   runs     its IDs in the order received, as from to_runs()
@@ -41,7 +41,7 @@ sub to_runs
 sub new
 {
 	my ($class) = @_;
-	return bless { draws => [], disordered => [] }, $class;
+	return bless { draws => [], disordered => [], count => {}, uuids => '' }, $class;
 }
 
 sub add_draw
@@ -64,6 +64,26 @@ sub add_draw
 	return;
 }
 
+# The time and the counter of a version 7 UUID, as one number.  The time's upper
+# bits, which are 0 until the year 2248, make room for the counter.
+sub _tick_of
+{
+	my ($high, $low) = unpack 'Q> Q>', shift;
+	return ($high >> 16 << 12 | $high & 0xFFF) << 8 | $low >> 54 & 0xFF;
+}
+
+# Takes a draw with a list of "uuids" instead of a space and runs.  They must be
+# unique anywhere, and their ticks must rise within the scope.
+sub add_uuids
+{
+	my ($self, %draw) = @_;
+	my @uuids = map { pack 'H*', tr/-//dr } split /,/, delete $draw{uuids};
+
+	$self->{uuids} .= join '', @uuids;
+	$self->add_draw(%draw, kind => 'UUID', space => "UUIDs of $draw{scope}", runs => to_runs(join ',', map { _tick_of($_) } @uuids));
+	return;
+}
+
 # Takes a draw with "at_least" instead of runs: later IDs must not be lower.
 sub add_advance
 {
@@ -81,11 +101,11 @@ sub _add_to_scope
 	return;
 }
 
-# The number of segment IDs, of snowflake IDs or of blocks.
-sub count
+# How many IDs there are of each kind.  A block counts as one.
+sub counts
 {
-	my ($self, $kind) = @_;
-	return $self->{count}{$kind} // 0;
+	my ($self) = @_;
+	return $self->{count};
 }
 
 sub set_survivors
@@ -120,11 +140,19 @@ sub _describe
 	  $draw->{act} ? " under act $draw->{act}" : '';
 }
 
-# Returns a message for each pair of runs that overlap.
+sub _repeated_uuids
+{
+	my ($self) = @_;
+	my @sorted = sort(unpack '(a16)*', $self->{uuids});
+
+	return map { unpack('H*', $sorted[$_]) . ' is a UUID that came twice' } grep { $sorted[$_] eq $sorted[ $_ - 1 ] } 1 .. $#sorted;
+}
+
+# Returns a message for each pair of runs that overlap, and of equal UUIDs.
 sub repeats
 {
 	my ($self) = @_;
-	my @found;
+	my @found = $self->_repeated_uuids;
 
 	for my $runs (values %{ $self->{runs} })
 	{

@@ -1,9 +1,9 @@
 # A process that takes turns at a server until it is told to stop, and writes
 # what happens to its journal: one event a line, as tab-separated keys and values.
 #
-# A subclass provides connect(), which sets "server" and "session", and turn(),
-# which returns the name of the service that it has had.  Given a generator, a
-# turn uses no other.
+# It works in the database "db" of its "server", or of whichever of a "pair" is
+# the primary.  A subclass provides turn(), which returns the name of the service
+# that it has had.  Given a generator, a turn uses no other.
 
 package Torture::Client;
 
@@ -14,6 +14,7 @@ use List::Util qw(pairmap);
 use Time::HiRes qw(clock_gettime sleep CLOCK_MONOTONIC);
 use Torture::Checker;
 use Torture::Random;
+use Torture::Schema;
 
 my $RECONNECT_SECONDS = 0.1;
 my $IDLE_SECONDS = 0.02;
@@ -30,32 +31,71 @@ sub now
 sub new
 {
 	my ($class, %fields) = @_;
-	return bless { settings => '', %fields }, $class;
+	return bless { settings => '', db => 'postgres', %fields }, $class;
 }
 
-# $read_orders returns "stop", "all", or a generator followed by the only clients
-# that are to go on.
+# $read_orders returns "stop", or a serial number and then either "all" or a
+# generator followed by the only clients that are to go on.
 sub run
 {
-	my ($self, $journal, $read_orders) = @_;
+	my ($self, $read_orders) = @_;
+	my $obeyed = 0;
 
-	$self->{journal} = $journal;
 	while ((my $orders = $read_orders->()) ne 'stop')
 	{
-		my ($generator, @names) = split ' ', $orders;
+		my ($serial, $generator, @names) = split ' ', $orders;
+		my $goes_on = $generator eq 'all' || grep { $_ eq $self->{name} } @names;
 
-		if ($orders eq 'all') { $self->_take_turn }
-		elsif (grep { $_ eq $self->{name} } @names) { $self->_take_turn($generator) }
-		else { $self->stand_by }
+		if ($serial != $obeyed && ($goes_on || $self->wind_up))
+		{
+			$obeyed = $serial;
+			$self->record(obeys => (serial => $serial));
+		}
+		if ($goes_on) { $self->_take_turn($generator eq 'all' ? undef : $generator) }
+		else { sleep $IDLE_SECONDS }
 	}
 	delete $self->{session};
 	return;
 }
 
-sub stand_by
+# Finishes what the client has begun, before it stands by; false to try again.
+sub wind_up
 {
-	sleep $IDLE_SECONDS;
-	return;
+	return 1;
+}
+
+sub connect
+{
+	my ($self) = @_;
+
+	$self->{learned} = {};
+	return $self->_connect_to_primary if $self->{pair};
+	$self->{session} = eval { $self->{server}->session(db => $self->{db}) }
+	  or die { sqlstate => '08006', message => $@ };
+	return 1;
+}
+
+sub _connect_to_primary
+{
+	my ($self) = @_;
+
+	for my $server (@{ $self->{pair} })
+	{
+		my $session = eval { $server->session(db => $self->{db}) } or next;
+
+		next if $session->attempt('SELECT pg_is_in_recovery()')->{out} ne 'f';
+		@$self{qw(server session)} = ($server, $session);
+		@{ $self->{pair} } = ($server, grep { $_ != $server } @{ $self->{pair} });
+		return 1;
+	}
+	return 0;
+}
+
+# Each session must ask anew: a standby that restarts may be further back.
+sub is_updated
+{
+	my ($self) = @_;
+	return $self->{learned}{is_updated} ||= $self->sql("SELECT $Torture::Schema::IS_UPDATED") eq 't';
 }
 
 # Returns what the function does, or nothing if it or connecting fails.
@@ -104,6 +144,7 @@ sub record
 {
 	my ($self, $event, %fields) = @_;
 
+	$fields{space} .= " in $self->{db}" if $fields{space} && $self->{db} ne 'postgres';
 	syswrite $self->{journal},
 	  join("\t", $event, pairmap { defined $b ? ($a, $b =~ tr/\t\n/  /r) : () } %fields) . "\n"
 	  or die "could not write the journal: $!";
@@ -118,6 +159,29 @@ sub sql
 
 	die $result if $result->{sqlstate};
 	return $result->{out};
+}
+
+# Returns a new act.  Whatever undoes the work of the same transaction, be it a
+# rollback, a crash or a failover, takes the act's row with it; so the table tells
+# in the end which IDs were undone.
+sub witness
+{
+	my ($self) = @_;
+	my $act = "$self->{name}/" . ++$self->{acts};
+
+	$self->sql("INSERT INTO witness VALUES ('$act')");
+	return $act;
+}
+
+# From now on, the primary has promised no ID below this one.
+sub record_advance
+{
+	my ($self, $space, $at_least, $act) = @_;
+	my $now = now();
+
+	$self->record(advance =>
+		  (space => $space, scope => 'primary', at_least => $at_least, act => $act, started => $now, ended => $now));
+	return;
 }
 
 # Returns a query's one value, then its times and the database in which it ran.
@@ -147,10 +211,21 @@ sub draw_segment_ids
 {
 	my ($self, $tag, $act) = @_;
 	my ($runs, %draw) = $self->observe_batch("leaf_next_id('$tag')", $TAGS{$tag} // $TAGS{small});
+	my $kind = $self->{db} eq 'postgres' ? 'segment' : 'unshared segment';
 
 	delete $draw{scope} if $tag eq 'cached';
-	$self->record(draw => (%draw, kind => 'segment', space => $tag, runs => $runs, act => $act));
+	$self->record(draw => (%draw, kind => $kind, space => $tag, runs => $runs, act => $act));
 	return;
+}
+
+# Returns the ID.  Unlike the others it makes no random choice.
+sub draw_one
+{
+	my ($self, $tag) = @_;
+	my ($id, %draw) = $self->observe("leaf_next_id('$tag')");
+
+	$self->record(draw => (%draw, kind => 'segment', space => $tag, runs => "$id-$id"));
+	return $id;
 }
 
 sub draw_block

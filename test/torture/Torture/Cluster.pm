@@ -11,11 +11,17 @@ use warnings FATAL => 'all';
 use File::Path qw(remove_tree);
 use LeafTest;
 use PostgreSQL::Test::Utils;
+use Torture::Process;
+use Torture::Schema;
 
 our $WORKER_SLOTS = 2;
+our $IDLE_TIMEOUT = '100ms';
+
+# More segments than a lost history has time to reserve
+my $SKIP = 1_000_000;
 
 # Commits are asynchronous and WAL is written late, so that a crash loses all
-# that nobody has flushed on purpose.
+# that nobody has flushed on purpose.  A skip would hide what a failover loses.
 my $CONF = <<~"CONF";
 	synchronous_commit = off
 	wal_writer_delay = 10s
@@ -28,30 +34,22 @@ my $CONF = <<~"CONF";
 	max_standby_streaming_delay = -1
 	jit = off
 	leaf.worker_lease = 2s
-	leaf.idle_timeout = 300ms
+	leaf.idle_timeout = $IDLE_TIMEOUT
+	leaf.resident_workers = $WORKER_SLOTS
+	leaf.failover_skip = 0
 	CONF
 
 sub new
 {
 	my ($class) = @_;
-	my $self = bless { last_worker_id => 0, killed => {} }, $class;
-	my $primary = $self->{primary} = start_node('east', conf => $CONF, clock => 1);
+	my $self = bless { last_worker_id => 0, killed => {}, timeline => 1 }, $class;
+	my $primary = $self->{primary} = start_node('east', conf => $CONF, clock => 1, extension => 0);
 
 	$self->{standby} = LeafTest::Node->new('west');
 	$self->{standby}->set_clock(0);
-	$self->{node} = start_node('node', conf => $CONF . $self->_allocator_setting, clock => 1);
+	$self->{node} = start_node('node', conf => $CONF . $self->_allocator_setting, clock => 1, extension => 0);
 
-	$_->sql(<<~'SQL') for $primary, $self->{node};
-		CREATE TABLE ballast WITH (parallel_workers = 8) AS SELECT generate_series(1, 5000);
-		CHECKPOINT;
-		SQL
-	$primary->sql(<<~'SQL');
-		INSERT INTO leaf_alloc (biz_tag, step, max_step, cache)
-		VALUES ('small', 20, 20, 1), ('growing', 1000, 50000, 1), ('cached', 1000, 50000, 32);
-		CREATE TABLE witness (act text);
-		CREATE ROLE node LOGIN;
-		SELECT leaf_grant_node('node');
-		SQL
+	Torture::Schema::create($primary, $self->{node});
 
 	$primary->append_conf('postgresql.conf',
 		"synchronous_standby_names = 'east, west'\n" . $self->_new_worker_id_setting);
@@ -70,14 +68,25 @@ sub servers
 	return @$self{qw(primary standby node)};
 }
 
-sub _allocator_setting
+sub has_repack
+{
+	my ($self) = @_;
+	return $self->primary->sql("SELECT 1 FROM pg_available_extensions WHERE name = 'pg_repack'");
+}
+
+sub allocator_address
 {
 	my ($self) = @_;
 	my @pair = @$self{qw(primary standby)};
 
-	return sprintf "leaf.allocator = 'host=%s,%s port=%d,%d dbname=postgres user=node"
-	  . " target_session_attrs=primary connect_timeout=2'\n",
+	return sprintf 'host=%s,%s port=%d,%d dbname=postgres user=node target_session_attrs=primary connect_timeout=2',
 	  (map { $_->host } @pair), (map { $_->port } @pair);
+}
+
+sub _allocator_setting
+{
+	my ($self) = @_;
+	return "leaf.allocator = '" . $self->allocator_address . "'\n";
 }
 
 # Snowflake IDs are safe over a failover only if the standby has a worker ID of
@@ -103,12 +112,47 @@ sub _rebuild_standby
 	return;
 }
 
+# Returns once the standby has all that the primary has committed.
+sub await_standby
+{
+	my ($self) = @_;
+
+	$self->primary->sql("SET synchronous_commit = on; INSERT INTO witness VALUES ('flush')");
+	return;
+}
+
+# Call this while the standby is down, if its promotion will lose history.
+sub prepare_to_skip
+{
+	my ($self) = @_;
+
+	$self->standby->append_conf('postgresql.conf', "leaf.failover_skip = $SKIP");
+	$self->{skipping_timeline} = $self->{timeline} + 1;
+	return;
+}
+
+# The setting must outlive failovers until all tags have made their skip.
+sub _end_skipping
+{
+	my ($self) = @_;
+	my $timeline = $self->{skipping_timeline} or return;
+	my $settled = "SELECT last_value & 4294967295 >= $timeline FROM leaf_timeline";
+
+	return if grep { $self->standby->sql($settled, db => $_) ne 't' } @Torture::Schema::DATABASES;
+	$self->standby->append_conf('postgresql.conf', 'leaf.failover_skip = 0');
+	$self->standby->reload;
+	delete $self->{skipping_timeline};
+	return;
+}
+
 # Promotes the standby and replaces the primary, which must be down.  The new
 # primary is its own allocator, unless it is told to have none.
 sub fail_over
 {
 	my ($self, %options) = @_;
 
+	$self->_end_skipping;
+	$self->{timeline}++;
 	@$self{qw(primary standby)} = @$self{qw(standby primary)};
 	$self->primary->promote;
 	if ($options{drop_allocator})
@@ -120,22 +164,6 @@ sub fail_over
 	return;
 }
 
-sub _await_exit
-{
-	my (@pids) = @_;
-
-	wait_until("processes @pids are gone", sub { !kill 0, @pids });
-	return;
-}
-
-sub _parent_of
-{
-	my ($pid) = @_;
-
-	open my $status, '<', "/proc/$pid/stat" or return 0;
-	return (<$status> // '') =~ /.*\) \S (\d+)/ ? $1 : 0;
-}
-
 # Stops the postmaster with SIGSTOP, and returns its ID and its children's.
 sub hold_postmaster
 {
@@ -143,7 +171,7 @@ sub hold_postmaster
 	my ($postmaster) = slurp_file($server->data_dir . '/postmaster.pid') =~ /(\d+)/;
 
 	kill STOP => $postmaster;
-	return $postmaster, grep { _parent_of($_) == $postmaster } map { /(\d+)/ } glob '/proc/[0-9]*';
+	return $postmaster, children_of($postmaster);
 }
 
 # The children are left to notice by themselves.
@@ -153,7 +181,7 @@ sub kill_postmaster
 	my @processes = $self->hold_postmaster($server);
 
 	$server->kill9;
-	_await_exit(@processes);
+	await_exit(@processes);
 	return;
 }
 
@@ -164,7 +192,7 @@ sub kill_child
 
 	$self->{killed}{$pid} = 1;
 	kill KILL => $pid;
-	_await_exit($pid);
+	await_exit($pid);
 	wait_until($server->name . ' has recovered', sub { eval { $server->session } });
 	return;
 }
@@ -183,7 +211,7 @@ sub crashes
 sub witnesses
 {
 	my ($self) = @_;
-	return split /\n/, $self->primary->sql('SELECT act FROM witness');
+	return map { split /\n/, $self->primary->sql('SELECT act FROM witness', db => $_) } @Torture::Schema::DATABASES;
 }
 
 1;

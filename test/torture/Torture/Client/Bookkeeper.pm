@@ -5,20 +5,14 @@
 # such a commit, they would come again, and the checker would find them twice.
 # gaps() judges what is stored at the end.
 
-package Torture::Bookkeeper;
+package Torture::Client::Bookkeeper;
 
 use strict;
 use warnings FATAL => 'all';
 
-use parent 'Torture::Editor';
+use parent 'Torture::Client::Editor';
 
 use Torture::Random;
-
-our $SET_UP = <<~'SQL';
-	CREATE TABLE invoices (tenant bigint, number bigint);
-	CREATE TRIGGER number BEFORE INSERT ON invoices
-	    FOR EACH ROW EXECUTE FUNCTION leaf_assign_number('number', 'invoice', 'tenant');
-	SQL
 
 # Returns the numbers that no rollback to a savepoint has returned.
 sub _write_invoices
@@ -56,7 +50,7 @@ sub _commit
 	return $result->{err} eq '';
 }
 
-sub turn
+sub _keep_books
 {
 	my ($self) = @_;
 	my $started = Torture::Client::now();
@@ -80,7 +74,14 @@ sub turn
 				ended => Torture::Client::now()));
 	}
 	$self->_finish_prepared;
+	return;
+}
 
+sub turn
+{
+	my ($self) = @_;
+
+	$self->_keep_books if $self->is_updated;
 	pause_up_to(0.05);
 	return 'invoices';
 }

@@ -1,11 +1,9 @@
 # A client that follows the primary, and mixes draws from a tag with edits of
 # its row, savepoints and prepared transactions.
 #
-# Each edit or lock is an "act", and comes with a row in the table "witness".
-# Whatever undoes the act, be it a rollback, a crash or a failover, takes that
-# row with it; so the table tells in the end which IDs were undone.
+# Each edit or lock is an "act", with a witness.
 
-package Torture::Editor;
+package Torture::Client::Editor;
 
 use strict;
 use warnings FATAL => 'all';
@@ -16,30 +14,6 @@ use Torture::Random;
 
 # A new tag is used this often, so that it is created again after a rollback.
 my $TURNS_PER_NEW_TAG = 20;
-
-sub connect
-{
-	my ($self) = @_;
-
-	for my $server (@{ $self->{pair} })
-	{
-		my $session = eval { $server->session } or next;
-
-		next if $session->attempt('SELECT pg_is_in_recovery()')->{out} ne 'f';
-		@$self{qw(server session)} = ($server, $session);
-		return 1;
-	}
-	return 0;
-}
-
-sub _witness
-{
-	my ($self) = @_;
-	my $act = "$self->{name}/" . ++$self->{acts};
-
-	$self->sql("INSERT INTO witness VALUES ('$act')");
-	return $act;
-}
 
 # Takes hold of the row.  To lock the table later than first might deadlock.
 sub _hold
@@ -56,7 +30,7 @@ sub _hold
 	push @ways, 'UPDATE leaf_alloc SET cache = ' . size_up_to(100) . " $row" if $tag eq 'cached';
 	push @ways, 'LOCK TABLE leaf_alloc IN EXCLUSIVE MODE' if $is_first;
 	$self->sql(one_of(@ways));
-	return $self->_witness;
+	return $self->witness;
 }
 
 sub _create
@@ -65,7 +39,7 @@ sub _create
 
 	$self->sql("INSERT INTO leaf_alloc (biz_tag, step) VALUES ('$tag', 10)"
 		  . ' ON CONFLICT (biz_tag) DO UPDATE SET step = 10');
-	return $self->_witness;
+	return $self->witness;
 }
 
 sub _advance
@@ -78,11 +52,9 @@ sub _advance
 	  ? $self->sql("UPDATE leaf_alloc SET max_id = max_id + $gap $row RETURNING max_id")
 	  : $self->sql("SELECT max_id + $gap, leaf_advance_tag('$tag', max_id + $gap) FROM leaf_alloc $row") =~
 	  tr/|//dr;
-	my $now = Torture::Client::now();
-	my $act = $self->_witness;
+	my $act = $self->witness;
 
-	$self->record(advance =>
-		  (space => $tag, scope => 'primary', at_least => $at_least, act => $act, started => $now, ended => $now));
+	$self->record_advance($tag, $at_least, $act);
 	return $act;
 }
 
@@ -138,12 +110,10 @@ sub _finish_prepared
 }
 
 # A transaction left prepared would hold its row against those who go on.
-sub stand_by
+sub wind_up
 {
 	my ($self) = @_;
-
-	$self->with_session(sub { $self->_finish_prepared });
-	return $self->SUPER::stand_by;
+	return $self->with_session(sub { $self->_finish_prepared; 1 });
 }
 
 sub _advance_alone
@@ -172,7 +142,7 @@ sub turn
 	pause_up_to(0.01);
 	$self->_finish_prepared;
 
-	pause_up_to(0.05);
+	pause_up_to($self->{rest} // 0.05);
 	return 'edits';
 }
 
