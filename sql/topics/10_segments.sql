@@ -65,8 +65,9 @@ COMMENT ON FUNCTION @extschema@.leaf_alloc_replicated_support(internal) IS 'inte
 CREATE FUNCTION @extschema@.leaf_alloc_replicated(tag text, max_id bigint) RETURNS boolean
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT SUPPORT @extschema@.leaf_alloc_replicated_support;
 COMMENT ON FUNCTION @extschema@.leaf_alloc_replicated(text, bigint) IS 'internal: merges a replicated tag if the triggers did not';
+-- Without the cast, a look-alike for varchar would be the better match.
 ALTER TABLE @extschema@.leaf_alloc
-    ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_alloc_replicated(biz_tag, max_id));
+    ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_alloc_replicated(biz_tag::pg_catalog.text, max_id));
 COMMENT ON CONSTRAINT leaf_replicated ON @extschema@.leaf_alloc IS 'always true; lets a subscriber follow after its triggers were disabled';
 
 -- See src/catalog/timeline.c.  They are not dumped: a restore is no failover.

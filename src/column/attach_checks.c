@@ -48,7 +48,7 @@ attach_check_types(const Attach *attach)
 						   format_type_with_typemod(column->type, column->typmod),
 						   generator_name(attach->draw.generator)),
 					errhint("Use segment or snowflake for a number or text column, and %s for a uuid or text column.",
- attach->draw.generator == GENERATOR_UUIDV7 ? "uuidv7" : "uuid"));
+							attach->draw.generator == GENERATOR_UUIDV7 ? "uuidv7" : "uuid"));
 	}
 }
 

@@ -117,10 +117,10 @@ sequence_create_for(const List *columns, const Column *preferred, int64 highest)
 
 	check_room(columns, start);
 
-	/* START is where TRUNCATE ... RESTART IDENTITY and a schema-only dump begin. */
+	/* RESTART IDENTITY and a schema-only dump go back to START. */
 	run_statement(psprintf("CREATE SEQUENCE %s START %lld INCREMENT %d",
 						   sequence, (long long) stripe_id_after(0, stripe), stripe.increment));
-	run_statement(psprintf("SELECT setval(%s, %lld, false)", quote_literal_cstr(sequence), (long long) start));
+	run_statement(psprintf("SELECT pg_catalog.setval(%s, %lld, false)", quote_literal_cstr(sequence), (long long) start));
 	run_statement(psprintf("ALTER SEQUENCE %s OWNER TO %s", sequence, quote_identifier(GetUserNameFromId(home->relowner, false))));
 	run_statement(psprintf("ALTER SEQUENCE %s OWNED BY %s", sequence, column_label(home)));
 	grant_to_inserters(sequence, columns);

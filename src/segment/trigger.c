@@ -145,7 +145,7 @@ before_update(const TriggerData *trigger, const EditedRow *old)
 	if (!is_restart)
 		new.max_id = checked_max_id(old, &new);
 
-	/* The new version will look as if it had skipped.  A node's rows are floors. */
+	/* The new version will seem to have skipped.  A node's rows are floors. */
 	if (timeline_row_must_skip(HeapTupleHeaderGetXmin(trigger->tg_trigtuple->t_data)) && !is_restart &&
 		!tags_are_remote(leaf_refill_timeout))
 	{
@@ -176,7 +176,7 @@ before_insert(const TriggerData *trigger, const char *tag)
 {
 	timeline_note_fork();
 
-	/* Locking the row makes its failover skip, which the new version would hide. */
+	/* Locking the row makes the failover skip that a merge would hide. */
 	if ((applying_replicated_change() || loading_dump()) && tag_lock(tag) >= 0)
 	{
 		merge_insert(trigger, Anum_leaf_alloc_max_id);
