@@ -32,3 +32,33 @@ EXCEPTION WHEN undefined_function THEN
         MESSAGE = 'another version of the leaf library is in use on this server',
         HINT = 'Restart the server.';
 END $$;
+
+/*
+ * Take all the locks that the update needs, or none.  Clients use these
+ * relations in any order, so waiting for one while holding another could
+ * deadlock.  And a long wait for leaf_alloc, as behind a dump, would hold up
+ * every refill.  LOCK on a view would spread to the catalogs that it reads, so
+ * a change that changes nothing stands in for it.
+ */
+DO $$
+DECLARE
+    callers_timeout text := current_setting('lock_timeout');
+    deadline timestamptz := clock_timestamp() + nullif(callers_timeout, '0')::interval;
+BEGIN
+    LOOP
+        BEGIN
+            SET LOCAL lock_timeout = '100ms';
+            ALTER VIEW @extschema@.leaf_segments ALTER biz_tag DROP DEFAULT;
+            ALTER VIEW @extschema@.leaf_columns ALTER biz_tag DROP DEFAULT;
+            LOCK @extschema@.leaf_worker IN SHARE ROW EXCLUSIVE MODE;
+            LOCK @extschema@.leaf_alloc;
+            EXIT;
+        EXCEPTION WHEN lock_not_available THEN
+            IF clock_timestamp() > deadline THEN
+                RAISE;
+            END IF;
+        END;
+        PERFORM pg_sleep(0.1);
+    END LOOP;
+    PERFORM set_config('lock_timeout', callers_timeout, true);
+END $$;

@@ -1,0 +1,44 @@
+# The update deadlocks with no transaction, in whatever order that one uses
+# leaf's tables and views.
+
+use strict;
+use warnings FATAL => 'all';
+
+use lib 'test/release';
+
+use LeafTest;
+use Release;
+use Test::More;
+
+install_build('released');
+my $node = start_node('locks', installed());
+$node->sql("INSERT INTO leaf_alloc (biz_tag, step, max_step) VALUES ('order', 5, 5)");
+install_build('new');
+$node->restart;
+
+my %use = (
+	leaf_alloc => 'SELECT FROM leaf_alloc',
+	leaf_worker => 'DELETE FROM leaf_worker',
+	leaf_segments => 'SELECT FROM leaf_segments',
+	leaf_columns => 'SELECT FROM leaf_columns');
+my $use_all = join ';', map({ $use{$_} } sort keys %use), "SELECT leaf_next_id('order') FROM generate_series(1, 20)";
+my ($client, $admin) = ($node->session, $node->session);
+
+for my $first (sort keys %use)
+{
+	$client->sql("BEGIN; $use{$first}");
+	$admin->submit('BEGIN; ALTER EXTENSION leaf UPDATE; ROLLBACK');
+	$admin->wait_until_blocked('relation');
+	is($client->attempt("$use_all; COMMIT")->{err}, '', "a transaction that began with $first goes on");
+	is($admin->result->{err}, '', 'and so does the update');
+}
+
+$admin->sql("SET lock_timeout = '10ms'");
+$client->sql("BEGIN; $use{leaf_alloc}");
+like($admin->attempt('ALTER EXTENSION leaf UPDATE')->{err}, qr/55P03/, 'the update obeys lock_timeout');
+$client->sql('COMMIT');
+
+is($admin->sql("BEGIN; SET LOCAL lock_timeout = '1min'; ALTER EXTENSION leaf UPDATE; SHOW lock_timeout; COMMIT"),
+	'1min', 'and leaves it as it was');
+
+done_testing();
