@@ -239,12 +239,6 @@ columns_contain(const List *sorted, const Column *column)
 		bsearch(&key, list_head(sorted), list_length(sorted), sizeof(ListCell), compare_cells) != NULL;
 }
 
-bool
-column_has_own_default(const Column *column)
-{
-	return column->holder.classId == AttrDefaultRelationId;
-}
-
 static bool
 calls_nextval(Node *node, void *context)
 {

@@ -98,7 +98,6 @@ extern List *columns_add(List *columns, Oid relid, AttrNumber attnum);
 extern List *columns_add_named(List *columns, Oid relid, const char *name);
 extern List *columns_unique(List *columns);
 extern bool columns_contain(const List *sorted, const Column *column);
-extern bool column_has_own_default(const Column *column);
 extern bool column_uses_sequence(const Column *column);
 
 /* column_index.c */

@@ -97,11 +97,10 @@ run_on_partitions(const Column *column, const char *statement)
 	run_statement(statement);
 }
 
-/* NULL drops the default.  The column's children are left alone. */
+/* The column's children are left alone. */
 void
 column_set_default(const Column *column, const char *expression)
 {
-	run_statement(psprintf("ALTER TABLE ONLY %s ALTER %s %s",
-						   relation_label(column->relid), quote_identifier(column->name),
-						   expression != NULL ? psprintf("SET DEFAULT %s", expression) : "DROP DEFAULT"));
+	run_statement(psprintf("ALTER TABLE ONLY %s ALTER %s SET DEFAULT %s",
+						   relation_label(column->relid), quote_identifier(column->name), expression));
 }
