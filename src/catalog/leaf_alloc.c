@@ -104,6 +104,14 @@ alloc_inspect(const char *tag, int64 *max_id)
 	return state;
 }
 
+bool
+tag_exists(const char *tag)
+{
+	int64		max_id;
+
+	return alloc_inspect(tag, &max_id) != ROW_MISSING;
+}
+
 /* As row_lock().  A row that has yet to skip after a failover does so now. */
 RowLockResult
 alloc_lock_row(Table *table, const char *tag, Blocker *blocker)

@@ -66,6 +66,7 @@ extern bool alloc_restore_triggers(const Table *table, Blocker *blocker);
 
 extern TagRow alloc_read_row(TupleTableSlot *slot);
 extern RowState alloc_inspect(const char *tag, int64 *max_id);
+extern bool tag_exists(const char *tag);
 extern RowLockResult alloc_lock_row(Table *table, const char *tag, Blocker *blocker);
 extern void alloc_lock(Table *table, const char *tag);
 extern void alloc_set_max_id(Table *table, int64 max_id);

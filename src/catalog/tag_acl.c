@@ -154,16 +154,6 @@ report_denied(const char *tag, bool is_open)
 			errhint("A role that administers tags can allow it with %s.", call));
 }
 
-/* A tag that is granted or counted need not be in leaf_alloc, but has such a name. */
-void
-tag_acl_check_name(const char *tag)
-{
-	if (tag[0] == '\0' || pg_mbstrlen(tag) > MAX_TAG_CHARS)
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("tag must be 1 to %d characters long", MAX_TAG_CHARS));
-}
-
 bool
 tag_acl_check(const char *tag, bool treat_as_closed)
 {

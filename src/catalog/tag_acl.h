@@ -21,9 +21,6 @@
  * can raise settings_version, so check before looking up a SessionTag.
  */
 
-/* Raise 22023 unless a tag can have this name. */
-extern void tag_acl_check_name(const char *tag);
-
 /* Raise 42501 unless the current role may draw.  True if any role may. */
 extern bool tag_acl_check(const char *tag, bool treat_as_closed);
 

@@ -33,6 +33,22 @@ typedef struct NearMatch
 	int			distance;		/* what another must stay below */
 } NearMatch;
 
+bool
+tag_name_is_valid(const char *tag)
+{
+	return tag[0] != '\0' && pg_mbstrlen(tag) <= MAX_TAG_CHARS;
+}
+
+/* A tag that is granted or counted need not be in leaf_alloc, but has such a name. */
+void
+tag_name_check(const char *tag)
+{
+	if (tag[0] == '\0' || pg_mbstrlen(tag) > MAX_TAG_CHARS)
+		ereport(ERROR,
+				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("tag must be 1 to %d characters long", MAX_TAG_CHARS));
+}
+
 /* A tag argument as a C string; an error if no tag can be that long. */
 char *
 tag_from_datum(Datum datum)

@@ -22,6 +22,8 @@
 #define Anum_leaf_alloc_max_step	6
 #define Anum_leaf_alloc_cache		7
 
+extern bool tag_name_is_valid(const char *tag);
+extern void tag_name_check(const char *tag);
 extern char *tag_from_datum(Datum datum);
 extern bool lookup_tag(Table *table, const char *tag);
 extern List *lookup_tags_after(const Table *table, const char *tag, int limit);

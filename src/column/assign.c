@@ -21,6 +21,7 @@
 #include "utils/rel.h"
 
 #include "catalog/tag_acl.h"
+#include "catalog/tag_lookup.h"
 #include "column/counter.h"
 #include "column/scope.h"
 
@@ -203,7 +204,7 @@ assign(FunctionCallInfo fcinfo, const Numbering *numbering)
 
 	tag = trigger->tg_trigger->tgargs[ARG_TAG];
 	owner = RelationGetForm(trigger->tg_relation)->relowner;
-	tag_acl_check_name(tag);
+	tag_name_check(tag);
 	check_owner(trigger, tag, owner);
 
 	value = convert_number(numbering->draw(tag, read_scope(trigger, assignment->scope, &scope), owner),

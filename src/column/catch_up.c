@@ -27,14 +27,6 @@
 /* A crash loses at most two segments, which may be 0.1% of a column's range. */
 #define MIN_SEGMENTS_IN_RANGE 2000
 
-bool
-tag_exists(const char *tag)
-{
-	int64		max_id;
-
-	return alloc_inspect(tag, &max_id) != ROW_MISSING;
-}
-
 /* The first positive ID above a number */
 int64
 id_after(int64 highest)

@@ -18,7 +18,6 @@ typedef enum CatchUp
 	TAG_ADVANCED,
 } CatchUp;
 
-extern bool tag_exists(const char *tag);
 
 extern int64 id_after(int64 highest);
 extern char *columns_narrower_than(const List *columns, int64 id);

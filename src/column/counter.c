@@ -22,6 +22,7 @@
 #include "utils/memutils.h"
 
 #include "catalog/tag_acl.h"
+#include "catalog/tag_lookup.h"
 #include "column/counter.h"
 #include "column/counter_row.h"
 #include "runtime/compat.h"
@@ -221,7 +222,7 @@ leaf_next_number(PG_FUNCTION_ARGS)
 	bool		has_scope = PG_NARGS() > 1;
 	ScopeText	scope;
 
-	tag_acl_check_name(tag);
+	tag_name_check(tag);
 	if (has_scope)
 		scope_to_text(scope_type_of_call(fcinfo->flinfo), scope_of_call(fcinfo), &scope);
 

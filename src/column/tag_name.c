@@ -65,9 +65,3 @@ column_owns_tag(const Column *column, const char *tag)
 	}
 	return false;
 }
-
-bool
-tag_name_is_valid(const char *tag)
-{
-	return tag[0] != '\0' && pg_mbstrlen(tag) <= MAX_TAG_CHARS;
-}

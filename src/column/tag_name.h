@@ -13,6 +13,5 @@
 extern char *column_own_tag(const Column *column);
 extern char *column_free_tag(const Column *column);
 extern bool column_owns_tag(const Column *column, const char *tag);
-extern bool tag_name_is_valid(const char *tag);
 
 #endif							/* LEAF_TAG_NAME_H */

@@ -47,7 +47,7 @@ begin_change(FunctionCallInfo fcinfo, const char *function)
 				errmsg("%s must not be null", PG_ARGISNULL(0) ? "tag" : "role"));
 
 	tag = text_to_cstring(PG_GETARG_TEXT_PP(0));
-	tag_acl_check_name(tag);
+	tag_name_check(tag);
 
 	if (!settings_have_allocator() && alloc_inspect(tag, &max_id) == ROW_MISSING)
 		ereport(NOTICE,
