@@ -268,13 +268,11 @@ guess_parents(TagAcl *acl)
 static bool
 fill(TagAcl *acl)
 {
-	int64		max_id;
-
 	if (fill_from_rows(acl) || !tag_could_be_scope(acl->tag) || !OidIsValid(grant_relid))
 		return true;
 
 	/* The scope may have been made between the two looks. */
-	if (alloc_inspect(acl->tag, &max_id) != ROW_MISSING)
+	if (tag_exists(acl->tag))
 		fill_from_rows(acl);
 	else if (has_allocator)
 		guess_parents(acl);

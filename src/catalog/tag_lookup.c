@@ -39,11 +39,11 @@ tag_name_is_valid(const char *tag)
 	return tag[0] != '\0' && pg_mbstrlen(tag) <= MAX_TAG_CHARS;
 }
 
-/* A tag that is granted or counted need not be in leaf_alloc, but has such a name. */
+/* For a tag that need not be in leaf_alloc: one to create, grant or count. */
 void
 tag_name_check(const char *tag)
 {
-	if (tag[0] == '\0' || pg_mbstrlen(tag) > MAX_TAG_CHARS)
+	if (!tag_name_is_valid(tag))
 		ereport(ERROR,
 				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("tag must be 1 to %d characters long", MAX_TAG_CHARS));

@@ -178,10 +178,7 @@ choose_tag(Attach *attach)
 		draw->tag = column->draw.tag;
 	if (draw->tag == NULL)
 		draw->tag = attach->is_bulk && !attach->on_node ? column_free_tag(column) : column_own_tag(column);
-	if (!tag_name_is_valid(draw->tag))
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("tag must be 1 to %d characters long", MAX_TAG_CHARS));
+	tag_name_check(draw->tag);
 	draw->is_key |= column->draw.is_key;
 }
 

@@ -115,13 +115,11 @@ execute(const char *query, const char *tag, const TagSpec *spec, const char *des
 bool
 admin_create_tag(const char *tag, const TagSpec *spec, const char *description)
 {
-	int64		max_id;
-
 	admin_begin_edit(false);
-	check_argument(tag[0] != '\0' && pg_mbstrlen(tag) <= MAX_TAG_CHARS, "tag must be 1 to 128 characters long");
+	tag_name_check(tag);
 
 	/* Looking first spares a wait for whoever is changing an existing row. */
-	return alloc_inspect(tag, &max_id) == ROW_MISSING &&
+	return !tag_exists(tag) &&
 		execute(psprintf("INSERT INTO %s.leaf_alloc (biz_tag, max_id, step, max_step, description)"
 						 " VALUES ($1, $2, $3, %s, $5) ON CONFLICT DO NOTHING",
 						 extension_schema_name(), spec->max_step > 0 ? "$4" : "DEFAULT"),

@@ -33,7 +33,6 @@ static const char *
 begin_change(FunctionCallInfo fcinfo, const char *function)
 {
 	const char *tag;
-	int64		max_id;
 
 	if (!role_administers_tags(GetUserId()))
 		ereport(ERROR,
@@ -49,7 +48,7 @@ begin_change(FunctionCallInfo fcinfo, const char *function)
 	tag = text_to_cstring(PG_GETARG_TEXT_PP(0));
 	tag_name_check(tag);
 
-	if (!settings_have_allocator() && alloc_inspect(tag, &max_id) == ROW_MISSING)
+	if (!settings_have_allocator() && !tag_exists(tag))
 		ereport(NOTICE,
 				errmsg("tag \"%s\" is not in leaf_alloc", tag),
 				errdetail("The change applies to counters of that name, and to the tag once it exists."));

@@ -97,14 +97,13 @@ bool
 session_tag_is_gone(const SessionTag *session_tag)
 {
 	TagBuffer  *buffer = buffer_find(session_tag->tag);
-	int64		max_id;
 
 	if (buffer != NULL)
 	{
 		buffer_unlock(buffer);
 		return false;
 	}
-	return alloc_inspect(session_tag->tag, &max_id) == ROW_MISSING;
+	return !tag_exists(session_tag->tag);
 }
 
 /*

@@ -82,9 +82,7 @@ edit_forget_all_tags(void)
 void
 edit_reset_new_tag(const char *tag)
 {
-	int64		max_id;
-
-	if (private_high_water(tag) > 0 && alloc_inspect(tag, &max_id) == ROW_MISSING)
+	if (private_high_water(tag) > 0 && !tag_exists(tag))
 		private_retire(tag);
 }
 
