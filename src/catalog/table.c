@@ -22,6 +22,7 @@
 #include "rewrite/rewriteHandler.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -234,4 +235,16 @@ blocker_wait(const Blocker *blocker)
 		LockRelationOid(blocker->relid, blocker->mode);
 		UnlockRelationOid(blocker->relid, blocker->mode);
 	}
+}
+
+/*
+ * Have this transaction's commit wait for the disk and the synchronous standby.
+ * If a crash or a failover lost it, the IDs or numbers that it drew would come
+ * again.
+ */
+void
+require_durable_commit(void)
+{
+	if (synchronous_commit < SYNCHRONOUS_COMMIT_ON)
+		set_config_option("synchronous_commit", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
 }

@@ -50,6 +50,7 @@ extern TupleTableSlot *table_draft_row(const Table *table, bool copy_row);
 extern void table_store_row(Table *table, TupleTableSlot *draft, bool replace_row);
 extern void table_delete_row(Table *table);
 extern void blocker_wait(const Blocker *blocker);
+extern void require_durable_commit(void);
 
 /* For columns that are declared NOT NULL */
 static inline Datum

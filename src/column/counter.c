@@ -55,14 +55,6 @@ typedef struct BusyCounter
 static busy_counters_hash *busy_counters;
 static bool has_drawn;
 
-/* A commit that a crash or a failover loses would have its numbers come again. */
-static void
-require_durable_commit(void)
-{
-	if (synchronous_commit < SYNCHRONOUS_COMMIT_ON)
-		set_config_option("synchronous_commit", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
-}
-
 /* A rollback takes the latest versions away, and an earlier one then leads on. */
 static bool
 find_busy_row(Table *table, BusyCounter *busy)

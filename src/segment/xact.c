@@ -185,9 +185,8 @@ before_commit(void)
 	}
 
 	/* Our writes must be as durable as the worker's would have been. */
-	if (has_reserved && synchronous_commit < SYNCHRONOUS_COMMIT_ON)
-		set_config_option("synchronous_commit", "on", PGC_USERSET, PGC_S_SESSION,
-						  GUC_ACTION_LOCAL, true, 0, false);
+	if (has_reserved)
+		require_durable_commit();
 }
 
 static void
