@@ -24,6 +24,7 @@
 #include "utils/timestamp.h"
 
 #include "catalog/column_default.h"
+#include "catalog/system.h"
 #include "catalog/table.h"
 #include "runtime/clock.h"
 
@@ -45,9 +46,7 @@ count_function_change(Datum arg, int cache_id, uint32 hash)
 static Oid
 find_function(Oid alloc, const char *name, int nargs, const Oid *types)
 {
-	Oid			function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-										   PointerGetDatum(buildoidvector(types, nargs)),
-										   ObjectIdGetDatum(get_rel_namespace(alloc)));
+	Oid			function = function_in_schema(get_rel_namespace(alloc), name, nargs, types);
 
 	if (!OidIsValid(function) ||
 		getExtensionOfObject(ProcedureRelationId, function) != getExtensionOfObject(RelationRelationId, alloc))

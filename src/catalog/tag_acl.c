@@ -16,6 +16,7 @@
 #include "utils/acl.h"
 #include "utils/builtins.h"
 
+#include "catalog/system.h"
 #include "catalog/tag_acl.h"
 #include "catalog/tag_acl_cache.h"
 #include "catalog/tag_acl_tables.h"

@@ -29,6 +29,7 @@
 #include "utils/syscache.h"
 
 #include "catalog/column_depend.h"
+#include "catalog/system.h"
 #include "catalog/tag_acl_tables.h"
 
 /* An INSERT, UPDATE or DELETE on a relation that leads to the insert in question */
@@ -38,12 +39,6 @@ typedef struct Step
 	CmdType		command;
 	const struct Step *next;	/* NULL for that insert itself */
 } Step;
-
-Oid
-relation_owner(Oid relid)
-{
-	return GetSysCacheOid1(RELOID, Anum_pg_class_relowner, ObjectIdGetDatum(relid));
-}
 
 /* A privilege on any column will do. */
 static bool

@@ -21,7 +21,4 @@ extern bool any_table_names_tag(const char *tag, TableTest test, void *arg);
  */
 extern List *insert_path(Oid role, Oid relid);
 
-/* InvalidOid if the relation is gone. */
-extern Oid	relation_owner(Oid relid);
-
 #endif							/* LEAF_TAG_ACL_TABLES_H */

@@ -29,6 +29,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "catalog/system.h"
 #include "runtime/funcutil.h"
 
 #define MAX_DRAW_ARGUMENTS 2
@@ -41,9 +42,7 @@ find_forwarder(Oid draw)
 {
 	const Oid	argument_type = INTERNALOID;
 
-	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("leaf_forward_draw"),
-						   PointerGetDatum(buildoidvector(&argument_type, 1)),
-						   ObjectIdGetDatum(get_func_namespace(draw)));
+	return function_in_schema(get_func_namespace(draw), "leaf_forward_draw", 1, &argument_type);
 }
 
 /* The forwarder only passes a Datum on, so it serves draws of any type. */

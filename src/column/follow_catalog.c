@@ -24,6 +24,7 @@
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 
+#include "catalog/system.h"
 #include "catalog/tag_acl.h"
 #include "column/follow_catalog.h"
 #include "runtime/compat.h"
@@ -32,18 +33,11 @@
 static bool
 is_in_use(Oid function)
 {
-	Relation	catalog = table_open(DependRelationId, AccessShareLock);
 	ScanKeyData keys[2];
-	SysScanDesc scan;
-	bool		found;
 
 	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(ProcedureRelationId));
 	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(function));
-	scan = systable_beginscan(catalog, DependReferenceIndexId, true, NULL, lengthof(keys), keys);
-	found = HeapTupleIsValid(systable_getnext(scan));
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return found;
+	return catalog_has_row(DependRelationId, DependReferenceIndexId, lengthof(keys), keys);
 }
 
 static FollowTrigger *

@@ -20,6 +20,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "catalog/system.h"
 #include "column/follow_catalog.h"
 #include "column/follow_map.h"
 #include "runtime/guc.h"
@@ -64,16 +65,6 @@ note_subscription_change(Datum arg, int cache_id, uint32 hash)
 	all_changed = true;
 }
 
-static bool
-is_subscribed(Oid relid)
-{
-	CatCList   *rows = SearchSysCacheList1(SUBSCRIPTIONRELMAP, ObjectIdGetDatum(relid));
-	bool		found = rows->n_members > 0;
-
-	ReleaseSysCacheList(rows);
-	return found;
-}
-
 static uint32
 hash_tag(const char *tag)
 {
@@ -92,7 +83,7 @@ create_table(const char *name, Size entry_size)
 static void
 add_trigger(const FollowTrigger *trigger)
 {
-	bool		misses_rows = trigger->enabled == TRIGGER_FIRES_ON_ORIGIN && is_subscribed(trigger->relid);
+	bool		misses_rows = trigger->enabled == TRIGGER_FIRES_ON_ORIGIN && relation_is_subscribed(trigger->relid);
 	bool		found;
 	FollowedTable *table = hash_search(by_table, &trigger->relid, HASH_ENTER, &found);
 	MemoryContext caller_context;

@@ -35,6 +35,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "catalog/system.h"
 #include "column/scan.h"
 
 /* The column being read */
@@ -214,21 +215,13 @@ read_heap(ColumnScan *scan)
 static bool
 may_be_rewriting(Relation table)
 {
-	Relation	catalog;
 	ScanKeyData key;
-	SysScanDesc scan;
-	bool		found;
 
 	if (!CheckRelationLockedByMe(table, AccessExclusiveLock, false))
 		return false;
 
-	catalog = table_open(RelationRelationId, AccessShareLock);
 	ScanKeyInit(&key, Anum_pg_class_relrewrite, InvalidStrategy, F_OIDNE, ObjectIdGetDatum(InvalidOid));
-	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &key);
-	found = HeapTupleIsValid(systable_getnext(scan));
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return found;
+	return catalog_has_row(RelationRelationId, InvalidOid, 1, &key);
 }
 
 /* TRUNCATE counts, since it writes the name of the new file. */

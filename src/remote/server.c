@@ -24,6 +24,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "catalog/system.h"
 #include "request/client.h"
 #include "runtime/funcutil.h"
 
@@ -87,9 +88,8 @@ static void
 check_caller_is_node(FunctionCallInfo fcinfo)
 {
 	const Oid	types[] = {TEXTOID, BOOLOID, INT8OID, INT8OID, INT8OID, INT4OID};
-	Oid			function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("leaf_serve_range"),
-										   PointerGetDatum(buildoidvector(types, lengthof(types))),
-										   ObjectIdGetDatum(get_func_namespace(fcinfo->flinfo->fn_oid)));
+	Oid			function = function_in_schema(get_func_namespace(fcinfo->flinfo->fn_oid), "leaf_serve_range",
+											  lengthof(types), types);
 
 	if (!OidIsValid(function) || !may_execute(function))
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, "leaf_serve_range");

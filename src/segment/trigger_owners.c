@@ -21,6 +21,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "catalog/system.h"
 #include "catalog/table.h"
 #include "segment/trigger_owners.h"
 
@@ -49,12 +50,6 @@ refuse(const char *culprit)
 			errhint("Connect as an ordinary role that may administer tags, or use plain SQL if you trust that code."));
 }
 
-static Oid
-table_owner(Oid relid)
-{
-	return GetSysCacheOid1(RELOID, Anum_pg_class_relowner, ObjectIdGetDatum(relid));
-}
-
 /*
  * Even a foreign key that only looks queries the referencing table, which can
  * run its owner's code.  Return the tables that the key may also write to.
@@ -70,7 +65,7 @@ check_foreign_key(const Trigger *trigger, Oid leaf_owner)
 		tables = find_all_inheritors(relid, AccessShareLock, NULL);
 	foreach(cell, tables)
 	{
-		if (!role_is_trusted(table_owner(lfirst_oid(cell)), leaf_owner))
+		if (!role_is_trusted(relation_owner(lfirst_oid(cell)), leaf_owner))
 			refuse(psprintf("a foreign key of table \"%s\"", get_rel_name(lfirst_oid(cell))));
 	}
 
@@ -124,7 +119,7 @@ check_trigger_owners(bool deleting)
 	if (!superuser())
 		return;
 	tables = list_make1_oid(extension_relid("leaf_alloc", false));
-	leaf_owner = table_owner(linitial_oid(tables));
+	leaf_owner = relation_owner(linitial_oid(tables));
 
 	for (int i = 0; i < list_length(tables); i++)
 		tables = list_concat_unique_oid(tables, check_table(list_nth_oid(tables, i), leaf_owner, deleting));

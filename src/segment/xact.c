@@ -26,6 +26,7 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "catalog/system.h"
 #include "runtime/clock.h"
 #include "segment/buffer_table.h"
 #include "segment/verify.h"
@@ -255,22 +256,6 @@ enter_state(const char *tag)
 	return state;
 }
 
-static bool
-is_subscribed(Oid relid)
-{
-	Relation	catalog = table_open(SubscriptionRelRelationId, AccessShareLock);
-	ScanKeyData key;
-	SysScanDesc scan;
-	bool		found;
-
-	ScanKeyInit(&key, Anum_pg_subscription_rel_srrelid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relid));
-	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &key);
-	found = HeapTupleIsValid(systable_getnext(scan));
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return found;
-}
-
 /*
  * Restoring the triggers would keep the worker from all tags until we commit,
  * unless we do that anyway.  Without them, only a subscription can undo our work.
@@ -282,7 +267,7 @@ check_triggers(const Table *table)
 		return;
 	if (table_is_held(table))
 		alloc_restore_triggers(table, NULL);
-	else if (is_subscribed(RelationGetRelid(table->relation)))
+	else if (relation_is_subscribed(RelationGetRelid(table->relation)))
 		ereport(ERROR,
 				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot reserve IDs in this transaction while the triggers of leaf_alloc ignore its subscription"),
