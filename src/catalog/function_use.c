@@ -30,25 +30,35 @@
 #include "catalog/extension.h"
 #include "catalog/function_use.h"
 
+/* With named notation it can stand anywhere.  NULL if there is none. */
+Node *
+first_argument(const FuncExpr *call)
+{
+	ListCell   *cell;
+
+	foreach(cell, call->args)
+	{
+		Node	   *argument = lfirst(cell);
+		int			position = IsA(argument, NamedArgExpr) ?
+		((NamedArgExpr *) argument)->argnumber : foreach_current_index(cell);
+
+		if (position == 0)
+			return argument;
+	}
+	return NULL;
+}
+
 static const char *
 tag_of_call(Node *expression, Oid function)
 {
 	const FuncExpr *call = (FuncExpr *) expression;
-	ListCell   *cell;
+	Node	   *argument;
 
 	if (call == NULL || !IsA(call, FuncExpr) || call->funcid != function)
 		return NULL;
 
-	/* With named notation it can stand anywhere. */
-	foreach(cell, call->args)
-	{
-		Node	   *argument = lfirst(cell);
-		int			position = IsA(argument, NamedArgExpr) ? ((NamedArgExpr *) argument)->argnumber : foreach_current_index(cell);
-
-		if (position == 0 && exprType(argument) == TEXTOID)
-			return literal_text(argument);
-	}
-	return NULL;
+	argument = first_argument(call);
+	return argument != NULL && exprType(argument) == TEXTOID ? literal_text(argument) : NULL;
 }
 
 static FunctionUse
@@ -57,27 +67,36 @@ use_in_default(Column *column, Oid function)
 	return (FunctionUse) {column, column != NULL ? tag_of_call(column->expression, function) : NULL};
 }
 
-/* The arguments of a numbering trigger begin with the column and the tag. */
-static FunctionUse
-use_in_trigger(Oid trigger, Oid function)
+/* False if the trigger is gone, or has too few arguments to be one of these. */
+bool
+numbering_trigger_read(Oid oid, NumberingTrigger *trigger)
 {
 	Relation	catalog = table_open(TriggerRelationId, AccessShareLock);
-	HeapTuple	tuple = get_catalog_object_by_oid(catalog, Anum_pg_trigger_oid, trigger);
+	HeapTuple	tuple = get_catalog_object_by_oid(catalog, Anum_pg_trigger_oid, oid);
 	const FormData_pg_trigger *form = HeapTupleIsValid(tuple) ? (Form_pg_trigger) GETSTRUCT(tuple) : NULL;
-	FunctionUse use = {0};
+	bool		found = form != NULL && form->tgnargs >= 2;
 
-	if (form != NULL && form->tgfoid == function && form->tgnargs >= 2)
+	if (found)
 	{
 		bool		isnull;
 		const char *arguments = TextDatumGetCString(heap_getattr(tuple, Anum_pg_trigger_tgargs,
 																 RelationGetDescr(catalog), &isnull));
 
 		/* Each ends in a zero byte. */
-		use.column = column_read(form->tgrelid, get_attnum(form->tgrelid, arguments));
-		use.tag = arguments + strlen(arguments) + 1;
+		*trigger = (NumberingTrigger) {form->tgfoid, form->tgrelid, arguments, arguments + strlen(arguments) + 1};
 	}
 	table_close(catalog, AccessShareLock);
-	return use;
+	return found;
+}
+
+static FunctionUse
+use_in_trigger(Oid oid, Oid function)
+{
+	NumberingTrigger trigger;
+
+	if (!numbering_trigger_read(oid, &trigger) || trigger.function != function)
+		return (FunctionUse) {0};
+	return (FunctionUse) {column_named(trigger.relid, trigger.column), trigger.tag};
 }
 
 /* The object is the function itself, or a domain whose default calls it. */

@@ -30,6 +30,7 @@
 #include "utils/syscache.h"
 
 #include "catalog/column_depend.h"
+#include "catalog/function_use.h"
 #include "catalog/table.h"
 #include "catalog/tag_acl_tables.h"
 
@@ -64,20 +65,6 @@ drawing_functions(void)
 		ReleaseSysCacheList(namesakes);
 	}
 	return functions;
-}
-
-/* With named notation it can stand anywhere. */
-static Node *
-first_argument(const FuncExpr *call)
-{
-	ListCell   *cell;
-
-	foreach(cell, call->args)
-	{
-		if (IsA(lfirst(cell), NamedArgExpr) && lfirst_node(NamedArgExpr, cell)->argnumber == 0)
-			return lfirst(cell);
-	}
-	return linitial(call->args);
 }
 
 static bool
@@ -117,48 +104,20 @@ any_column_matches(const List *columns, Search *search)
 	return false;
 }
 
-/* The table of a trigger whose second argument is the tag, or InvalidOid. */
-static Oid
-table_of_trigger(Oid trigger, const char *tag)
-{
-	Relation	catalog = table_open(TriggerRelationId, AccessShareLock);
-	Oid			relid = InvalidOid;
-	ScanKeyData key;
-	SysScanDesc scan;
-	HeapTuple	tuple;
-
-	ScanKeyInit(&key, Anum_pg_trigger_oid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(trigger));
-	scan = systable_beginscan(catalog, TriggerOidIndexId, true, NULL, 1, &key);
-	tuple = systable_getnext(scan);
-	if (HeapTupleIsValid(tuple) && ((Form_pg_trigger) GETSTRUCT(tuple))->tgnargs >= 2)
-	{
-		bool		isnull;
-		const char *arguments = TextDatumGetCString(heap_getattr(tuple, Anum_pg_trigger_tgargs,
-																 RelationGetDescr(catalog), &isnull));
-
-		/* Each argument ends in a zero byte. */
-		if (strcmp(arguments + strlen(arguments) + 1, tag) == 0)
-			relid = ((Form_pg_trigger) GETSTRUCT(tuple))->tgrelid;
-	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return relid;
-}
-
 static bool any_dependent_matches(Oid classid, Oid objid, Search *search);
 
 static bool
 dependent_matches(const FormData_pg_depend *row, Search *search)
 {
-	Oid			relid;
+	NumberingTrigger trigger;
 
 	switch (row->classid)
 	{
 		case AttrDefaultRelationId:
 			return column_matches(column_of_default(row->objid), search);
 		case TriggerRelationId:
-			relid = table_of_trigger(row->objid, search->tag);
-			return OidIsValid(relid) && get_func_rettype(row->refobjid) == TRIGGEROID && search->test(relid, search->arg);
+			return numbering_trigger_read(row->objid, &trigger) && strcmp(trigger.tag, search->tag) == 0 &&
+				get_func_rettype(row->refobjid) == TRIGGEROID && search->test(trigger.relid, search->arg);
 		case TypeRelationId:
 			return expression_names_tag(domain_default(row->objid), search) &&
 				any_dependent_matches(TypeRelationId, row->objid, search);
