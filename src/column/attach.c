@@ -26,6 +26,7 @@
 #include "column/old_sequence.h"
 #include "column/statement.h"
 #include "column/tag_name.h"
+#include "runtime/funcutil.h"
 #include "segment/admin.h"
 #include "snowflake/layout_type.h"
 
@@ -253,10 +254,7 @@ attach_read_draw(FunctionCallInfo fcinfo, int generator_arg, int tag_arg, int la
 				errmsg("only the segment generator takes a tag"),
 				errhint("To name a snowflake layout, write layout => 'name'."));
 
-	if (PG_ARGISNULL(layout_arg))
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("layout must not be null"));
+	check_not_null(fcinfo, layout_arg, "layout");
 	draw.layout = *PG_GETARG_LAYOUT(layout_arg);
 	if (draw.generator != GENERATOR_SNOWFLAKE && !layout_equal(&draw.layout, &layout_default))
 		ereport(ERROR,

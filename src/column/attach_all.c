@@ -33,6 +33,7 @@
 #include "column/label.h"
 #include "column/tag_name.h"
 #include "request/client.h"
+#include "runtime/funcutil.h"
 #include "segment/admin.h"
 
 PG_FUNCTION_INFO_V1(leaf_attach_all);
@@ -233,10 +234,7 @@ leaf_attach_all(PG_FUNCTION_ARGS)
 
 	attach.draw = attach_read_draw(fcinfo, 1, -1, 2);
 	attach.draw.is_key = attach.draw.generator == GENERATOR_SEGMENT;
-	if (PG_ARGISNULL(3))
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("dry_run must not be null"));
+	check_not_null(fcinfo, 3, "dry_run");
 	attach.dry_run = PG_GETARG_BOOL(3);
 
 	if ((columns = columns_to_change(fcinfo, wants_attaching)) != NIL)

@@ -28,6 +28,7 @@
 #include "column/scan.h"
 #include "column/statement.h"
 #include "request/client.h"
+#include "runtime/funcutil.h"
 #include "segment/admin.h"
 #include "segment/tag.h"
 
@@ -230,10 +231,7 @@ leaf_follow(PG_FUNCTION_ARGS)
 	ListCell   *cell;
 
 	check_column_arguments(fcinfo);
-	if (PG_ARGISNULL(2))
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("enabled must not be null"));
+	check_not_null(fcinfo, 2, "enabled");
 	admin_check_caller();
 	PreventCommandIfReadOnly("leaf_follow()");
 

@@ -96,11 +96,3 @@ scope_type_of_call(const FmgrInfo *flinfo)
 	get_func_signature(flinfo->fn_oid, &types, &count);
 	return types[1];
 }
-
-void
-report_null_argument(const char *name)
-{
-	ereport(ERROR,
-			errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-			errmsg("%s must not be null", name));
-}

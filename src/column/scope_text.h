@@ -8,7 +8,7 @@
 #ifndef LEAF_SCOPE_TEXT_H
 #define LEAF_SCOPE_TEXT_H
 
-#include "fmgr.h"
+#include "runtime/funcutil.h"
 
 /* Fits a uuid, which is the longest of the types that need printing */
 #define SCOPE_BUFFER_SIZE 40
@@ -24,7 +24,6 @@ typedef struct ScopeText
 extern bool scope_type_is_supported(Oid type);
 extern void scope_to_text(Oid type, Datum value, ScopeText *scope);
 extern Oid	scope_type_of_call(const FmgrInfo *flinfo);
-extern void report_null_argument(const char *name);
 
 static inline text *
 tag_of_call(FunctionCallInfo fcinfo)

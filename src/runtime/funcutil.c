@@ -57,3 +57,21 @@ may_execute(Oid function)
 	return DatumGetBool(DirectFunctionCall2(has_function_privilege_id, ObjectIdGetDatum(function),
 											CStringGetTextDatum("EXECUTE")));
 }
+
+/* A draw's null argument has a code of its own, unlike that of other functions. */
+void
+report_null_argument(const char *name)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+			errmsg("%s must not be null", name));
+}
+
+void
+check_not_null(FunctionCallInfo fcinfo, int argument, const char *name)
+{
+	if (PG_ARGISNULL(argument))
+		ereport(ERROR,
+				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must not be null", name));
+}

@@ -16,5 +16,7 @@ extern Datum result_row(FunctionCallInfo fcinfo, const Datum *values, const bool
 extern Datum result_range(IdRange range);
 extern Datum result_interval(int64 microseconds);
 extern bool may_execute(Oid function);
+extern void report_null_argument(const char *name) __attribute__((noreturn));
+extern void check_not_null(FunctionCallInfo fcinfo, int argument, const char *name);
 
 #endif							/* LEAF_FUNCUTIL_H */

@@ -21,6 +21,7 @@
 #include "catalog/leaf_floor.h"
 #include "catalog/tag_acl.h"
 #include "request/client.h"
+#include "runtime/funcutil.h"
 #include "segment/admin.h"
 #include "segment/buffer_table.h"
 #include "segment/trigger.h"
@@ -84,13 +85,6 @@ check_argument(bool ok, const char *complaint)
 {
 	if (!ok)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg_internal("%s", complaint));
-}
-
-static void
-check_not_null(FunctionCallInfo fcinfo, int argument, const char *name)
-{
-	if (PG_ARGISNULL(argument))
-		check_argument(false, psprintf("%s must not be null", name));
 }
 
 /* Run a statement on a tag, and say whether it has touched a row. */

@@ -42,9 +42,7 @@ static inline Datum
 tag_argument(FunctionCallInfo fcinfo)
 {
 	if (unlikely(PG_ARGISNULL(0)))
-		ereport(ERROR,
-				errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("tag must not be null"));
+		report_null_argument("tag");
 	return PG_GETARG_DATUM(0);
 }
 
@@ -261,10 +259,7 @@ leaf_reserve(PG_FUNCTION_ARGS)
 	const char *tag = tag_from_datum(tag_argument(fcinfo));
 	RangeRequest ask = {.is_block = true};
 
-	if (PG_ARGISNULL(1))
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("count must not be null"));
+	check_not_null(fcinfo, 1, "count");
 	ask.wanted = PG_GETARG_INT64(1);
 	range_request_check(&ask);
 	if (settings_increment() > 1)

@@ -19,6 +19,7 @@
 #include "catalog/merge.h"
 #include "catalog/tag_acl.h"
 #include "catalog/tag_acl_rows.h"
+#include "runtime/funcutil.h"
 #include "runtime/guc.h"
 
 PG_FUNCTION_INFO_V1(leaf_grant_tag);
@@ -40,10 +41,8 @@ begin_change(FunctionCallInfo fcinfo, const char *function)
 				errmsg("permission denied to grant or revoke tags"),
 				errdetail("That takes a role that administers tags."));
 	PreventCommandIfReadOnly(function);
-	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("%s must not be null", PG_ARGISNULL(0) ? "tag" : "role"));
+	check_not_null(fcinfo, 0, "tag");
+	check_not_null(fcinfo, 1, "role");
 
 	tag = text_to_cstring(PG_GETARG_TEXT_PP(0));
 	tag_name_check(tag);

@@ -17,6 +17,7 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
+#include "runtime/funcutil.h"
 #include "runtime/guc.h"
 #include "runtime/wait.h"
 #include "snowflake/coarse.h"
@@ -216,9 +217,7 @@ snowflake_next_id(PG_FUNCTION_ARGS)
 	if (PG_NARGS() > 0)
 	{
 		if (unlikely(PG_ARGISNULL(0)))
-			ereport(ERROR,
-					errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-					errmsg("layout must not be null"));
+			report_null_argument("layout");
 		layout = PG_GETARG_LAYOUT(0);
 	}
 
