@@ -191,3 +191,9 @@ tag_acl_granted_by_name(const char *tag, Oid role)
 	tag_acl_notice_changes();
 	return is_granted(acl_cache_get(tag), role, 0);
 }
+
+bool
+tag_acl_entitles(const char *tag, Oid role)
+{
+	return role_administers_tags(role) || tag_acl_granted_by_name(tag, role);
+}

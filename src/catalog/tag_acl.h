@@ -32,6 +32,9 @@ extern bool role_administers_tags(Oid role);
 /* Is the role a member of a grantee?  A grant to public does not count. */
 extern bool tag_acl_granted_by_name(const char *tag, Oid role);
 
+/* Either of those two: the right that the owner of a table needs */
+extern bool tag_acl_entitles(const char *tag, Oid role);
+
 /*
  * Raise settings_version if any answer above may have changed.  Whoever keeps an
  * answer must call this in each statement before relying on it.

@@ -136,7 +136,7 @@ resolve_arguments(const TriggerData *trigger, const Numbering *numbering, Memory
 static void
 check_owner(const TriggerData *trigger, const char *tag, Oid owner)
 {
-	if (!role_administers_tags(owner) && !tag_acl_granted_by_name(tag, owner))
+	if (!tag_acl_entitles(tag, owner))
 		ereport(ERROR,
 				errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied for tag \"%s\"", tag),

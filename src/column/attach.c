@@ -105,7 +105,7 @@ prepare_generator(Attach *attach)
 static char *
 generator_call(const Draw *draw, const Column *column)
 {
-	const char *schema = quote_identifier(get_namespace_name(get_func_namespace(leaf_function_oid(FUNCTION_NEXT_ID))));
+	const char *schema = extension_schema_name();
 	char	   *uuid;
 
 	if (draw->generator == GENERATOR_SEGMENT)

@@ -113,7 +113,7 @@ check_owner_may_use_tag(const Column *column)
 	const char *tag = column->draw.tag;
 
 	if (tag != NULL && !column_owns_tag(column, tag) &&
-		!role_administers_tags(column->relowner) && !tag_acl_granted_by_name(tag, column->relowner))
+		!tag_acl_entitles(tag, column->relowner))
 		ereport(ERROR,
 				errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("role %s, which owns the table, is not granted tag \"%s\"",

@@ -153,8 +153,7 @@ layouts_above(int64 highest)
 		const Layout *layout = named->layout;
 		bool		is_alias = strcmp(layout_to_cstring(layout), named->name) != 0;
 
-		if (!is_alias && layout->epoch_ms <= now && now < layout_end_ms(layout) &&
-			layout_pack(layout, now, 0, 0) > highest)
+		if (!is_alias && layout_holds_time(layout, now) && layout_pack(layout, now, 0, 0) > highest)
 			appendStringInfo(&names, "%s '%s'", names.len == 0 ? "layout" : " or", named->name);
 	}
 	return names.len > 0 ? names.data : "a layout with an earlier epoch";

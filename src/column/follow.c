@@ -142,7 +142,7 @@ create_trigger(const Column *column)
 	run_on_partitions(column,
 					  psprintf("CREATE TRIGGER %s AFTER INSERT ON %s FOR EACH ROW EXECUTE FUNCTION %s.leaf_follow_row(%s)",
 							   quote_identifier(name), relation_label(column->relid),
-							   quote_identifier(get_namespace_name(get_func_namespace(leaf_function_oid(FUNCTION_FOLLOW_ROW)))), arguments));
+							   extension_schema_name(), arguments));
 	return name;
 }
 

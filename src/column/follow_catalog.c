@@ -195,6 +195,5 @@ follow_column_of(Oid relid, Oid trigger)
 bool
 follow_may_act(const Column *column)
 {
-	return column->draw.tag != NULL &&
-		(role_administers_tags(column->relowner) || tag_acl_granted_by_name(column->draw.tag, column->relowner));
+	return column->draw.tag != NULL && tag_acl_entitles(column->draw.tag, column->relowner);
 }

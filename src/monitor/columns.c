@@ -15,6 +15,7 @@
 #include "catalog/column_type.h"
 #include "catalog/function_use.h"
 #include "catalog/leaf_floor.h"
+#include "column/counter_row.h"
 #include "monitor/health.h"
 #include "runtime/clock.h"
 #include "segment/buffer_table.h"
@@ -40,7 +41,7 @@ static const TableColumn leaf_counter_columns[] = {{"biz_tag", TEXTOID}, {"scope
 
 static const Ledger tags = {"leaf_alloc", leaf_alloc_columns, Anum_leaf_alloc_max_id};
 static const Ledger floors = {"leaf_floor", leaf_floor_columns, Anum_leaf_floor_floor_id};
-static const Ledger counters = {"leaf_counter", leaf_counter_columns, 3};
+static const Ledger counters = {"leaf_counter", leaf_counter_columns, Anum_leaf_counter_last_number};
 
 static Gauge *
 make_gauge(Column *column, const char *tag)

@@ -56,9 +56,7 @@ column_in_parent(const Column *column)
 {
 	List	   *ancestors = column->relispartition ? get_partition_ancestors(column->relid) : NIL;
 
-	if (ancestors == NIL)
-		return NULL;
-	return column_read(linitial_oid(ancestors), get_attnum(linitial_oid(ancestors), column->name));
+	return ancestors != NIL ? column_named(linitial_oid(ancestors), column->name) : NULL;
 }
 
 /* The usual accessors raise an error if the settings are in doubt. */
