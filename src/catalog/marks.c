@@ -16,7 +16,7 @@
 #include "catalog/marks.h"
 #include "catalog/sequence.h"
 
-/* A catalog of 1.0.0 has no mark, and so may have. */
+/* A catalog of 1.0.0 has no mark, and so counts as having served. */
 bool
 database_has_served(void)
 {

@@ -68,7 +68,8 @@ typedef struct Reply
 	dsa_pointer cursor_buffer;	/* cursor.buffer, valid in any process */
 	Reservation reservation;
 	Lease		lease;
-	bool		changed;		/* a tag was created, or advanced remotely */
+	bool		changed;		/* a tag was created; or our login may, or
+								 * did, advance it remotely */
 
 	/* OUTCOME_BLOCKED */
 	Blocker		blocker;

@@ -36,20 +36,20 @@ typedef struct KnownAllocator
 
 typedef struct LeafDatabase
 {
-	/* shmem.c; tracked by LeafShared.lock */
+	/* shmem.c; guarded by LeafShared.lock */
 	dsa_pointer next;
 	Oid			oid;			/* InvalidOid once known to be dropped */
 	uint64		incarnation;	/* tells it from others that had its OID */
 	Oid			owner;			/* as of the latest attach */
 	int			attached;		/* processes that hold a pointer to this */
 
-	/* request/queue.c; tracked by LeafShared.lock */
+	/* request/queue.c; guarded by LeafShared.lock */
 	RequestList awaited;
 	RequestList background;
 	RequestList contended;
 	uint64		last_serial;
 
-	/* request/launch.c; tracked by LeafShared.lock */
+	/* request/launch.c; guarded by LeafShared.lock */
 	PGPROC	   *worker;			/* NULL if none is running */
 	bool		worker_is_resident; /* or was, when it yielded its slot */
 	int64		launched_at;	/* steady time; 0 unless one is starting */

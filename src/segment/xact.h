@@ -17,7 +17,7 @@ extern void private_skip_past(const char *tag, int64 id);
 extern int64 private_lowest_id(const char *tag);
 extern void private_repair_all(void);
 
-/* For the edit trigger */
+/* For those who edit leaf_alloc, or notice that it has been edited */
 extern int64 private_high_water(const char *tag);
 extern void private_raise_at_commit(const char *tag, int64 max_id);
 extern void private_discard(const char *tag);

@@ -57,7 +57,7 @@ bounds_are_revoked(void)
 		bounds_version != pg_atomic_read_u64(&leaf_shared->clock.bounds_version);
 }
 
-/* Get bounds for "ms"; false if permission begins later. */
+/* Get bounds for "ms"; false if they begin later. */
 static pg_noinline bool
 renew_bounds(const Layout *layout, int64 ms)
 {
@@ -144,8 +144,8 @@ bounds_cover(const Layout *layout, int64 ms)
 }
 
 /*
- * After renewing the bounds we go on with the time that it was renewed for.  A
- * fresh reading could be past it again, for ever if the disk is slow enough.
+ * After renewing the bounds we go on with the time that they were renewed for.
+ * A fresh reading could be past them again, for ever if the disk is slow enough.
  */
 static pg_noinline Tick
 draw_tick(const Layout *layout)

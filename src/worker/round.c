@@ -228,7 +228,7 @@ write_all(const Round *round)
 	PG_END_TRY();
 }
 
-/* Once the allocator is known, what another connection string has brought may do. */
+/* If the allocator turns out to be this database, the asker must start over. */
 static void
 connect_to_allocator(Task *task)
 {
@@ -236,6 +236,7 @@ connect_to_allocator(Task *task)
 		task->reply.outcome = OUTCOME_AGAIN;
 }
 
+/* We check again: once the allocator is known, what another connection string has brought may do. */
 static void
 call_allocator(Round *round)
 {
