@@ -16,7 +16,6 @@
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "storage/procarray.h"
-#include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "catalog/row_lock.h"

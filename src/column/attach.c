@@ -14,7 +14,6 @@
 
 #include "catalog/pg_class.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "catalog/column_type.h"
 #include "column/attach.h"

@@ -17,17 +17,13 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "catalog/objectaccess.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "fmgr.h"
 #include "nodes/makefuncs.h"
 #include "nodes/supportnodes.h"
 #include "utils/acl.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
 #include "catalog/system.h"
 #include "runtime/funcutil.h"

@@ -14,7 +14,6 @@
 #include "catalog/tag_acl.h"
 #include "column/catch_up.h"
 #include "column/label.h"
-#include "column/tag_name.h"
 #include "runtime/clock.h"
 #include "runtime/guc.h"
 #include "segment/admin.h"

@@ -18,14 +18,12 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/memutils.h"
 
 #include "catalog/tag_acl.h"
 #include "catalog/tag_lookup.h"
 #include "column/counter.h"
 #include "column/counter_row.h"
-#include "runtime/compat.h"
 
 #define MAX_SCOPE_CHARS 128
 

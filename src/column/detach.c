@@ -17,7 +17,6 @@
 #include "column/follow.h"
 #include "column/label.h"
 #include "column/statement.h"
-#include "column/tag_name.h"
 #include "segment/admin.h"
 
 PG_FUNCTION_INFO_V1(leaf_detach);

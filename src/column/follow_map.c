@@ -14,7 +14,6 @@
 #include "access/xact.h"
 #include "commands/trigger.h"
 #include "common/hashfn.h"
-#include "utils/catcache.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"

@@ -18,7 +18,6 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/relscan.h"
-#include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/pg_am.h"

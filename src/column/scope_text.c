@@ -16,7 +16,6 @@
 #include "utils/date.h"
 #include "utils/datetime.h"
 #include "utils/lsyscache.h"
-#include "utils/uuid.h"
 
 #include "column/scope_text.h"
 #include "runtime/compat.h"

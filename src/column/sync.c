@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "funcapi.h"
 #include "storage/lmgr.h"
@@ -16,7 +15,6 @@
 #include "column/catch_up.h"
 #include "column/family.h"
 #include "column/label.h"
-#include "column/tag_name.h"
 #include "segment/admin.h"
 
 PG_FUNCTION_INFO_V1(leaf_sync);

@@ -15,7 +15,6 @@
 #include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/procarray.h"
-#include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "remote/client.h"

@@ -11,7 +11,6 @@
 
 #include <sys/stat.h>
 
-#include "access/htup_details.h"
 #include "catalog/pg_database.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
