@@ -26,6 +26,7 @@
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
+#include "utils/evtcache.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -206,10 +207,37 @@ read_heap(ColumnScan *scan)
 	ExecDropSingleTupleTableSlot(row);
 }
 
+/* PostgreSQL tells this only by an error, which leaves nothing to clean up. */
+static bool
+in_rewrite_event(void)
+{
+	MemoryContext caller_context = CurrentMemoryContext;
+	volatile bool in_event = true;
+
+	if (EventCacheLookup(EVT_TableRewrite) == NIL)
+		return false;
+
+	PG_TRY();
+	{
+		OidFunctionCall0(F_PG_EVENT_TRIGGER_TABLE_REWRITE_OID);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller_context);
+		if (geterrcode() != ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED)
+			PG_RE_THROW();
+		FlushErrorState();
+		in_event = false;
+	}
+	PG_END_TRY();
+	return in_event;
+}
+
 /*
  * ALTER TABLE draws while it rewrites a table.  That table, and the children
  * whose turn is yet to come, then have their new description and their old rows.
- * The sign is a transient table, which only its own transaction sees.
+ * The sign is a transient table, which only its own transaction sees, or the
+ * event trigger that comes just before it.
  */
 static bool
 may_be_rewriting(Relation table)
@@ -220,7 +248,7 @@ may_be_rewriting(Relation table)
 		return false;
 
 	ScanKeyInit(&key, Anum_pg_class_relrewrite, InvalidStrategy, F_OIDNE, ObjectIdGetDatum(InvalidOid));
-	return catalog_has_row(RelationRelationId, InvalidOid, 1, &key);
+	return catalog_has_row(RelationRelationId, InvalidOid, 1, &key) || in_rewrite_event();
 }
 
 /* TRUNCATE counts, since it writes the name of the new file. */
