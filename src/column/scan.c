@@ -145,7 +145,9 @@ read_row(const ColumnScan *scan, TupleTableSlot *row)
 
 	if (id > scan->search->highest && row_counts(scan, row))
 		scan->search->highest = id;
-	return id >= 0 && id <= scan->search->highest;
+
+	/* An index that is newer than a HOT update has only the later value. */
+	return id >= 0 && id <= scan->search->highest && !HeapTupleHeaderIsHotUpdated(row_header(row));
 }
 
 static bool
