@@ -214,6 +214,7 @@ start_following(const Column *column, List *family)
 		if (member->relid == column->relid || (!member->relispartition && draws_from(member, column->draw.tag)))
 			follow_start(member);
 	}
+	search_end(&search);
 	if (search.highest == NO_HIGHEST_ID)
 		return;
 	if (tags_are_remote(leaf_refill_timeout))

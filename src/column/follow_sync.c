@@ -138,6 +138,7 @@ sync_tag(const char *tag, const List *followers, SyncMark mark, RowState row)
 		search.only_if_cheap = follower->fires_always && TransactionIdPrecedesOrEquals(follower->xmin, trusted);
 		search_followed(&search, tag, follower);
 	}
+	search_end(&search);
 	tag_skip_past(tag, search.highest);
 	return row != ROW_HELD && !search.is_incomplete && !search.is_provisional;
 }

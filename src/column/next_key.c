@@ -93,6 +93,7 @@ highest_in_columns(const char *tag, List *columns)
 				   "Run leaf_sync() as an administrator who bypasses row security.");
 		search_column(&search, column, column->relowner);
 	}
+	search_end(&search);
 	if (search.is_incomplete)
 		refuse(tag, "A table that uses it is being rewritten, and cannot be read.", "Run leaf_sync() first.");
 	return search.highest;
@@ -110,6 +111,7 @@ skip_latecomers(const char *tag, List *columns, int64 highest)
 		if (column_is_followed(lfirst(cell)))
 			scan_column(&search, lfirst(cell));
 	}
+	search_end(&search);
 	if (search.highest > highest)
 		tag_skip_past(tag, search.highest);
 }

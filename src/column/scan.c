@@ -109,15 +109,24 @@ row_header(TupleTableSlot *row)
 	return ExecFetchSlotHeapTuple(row, false, NULL)->t_data;
 }
 
+/*
+ * What another transaction has deleted since the search began may have been
+ * updated, with its new version in a page or a table that we have passed.
+ */
 static bool
 row_counts(const ColumnScan *scan, TupleTableSlot *row)
 {
 	SnapshotData dirty;
+	TransactionId deleter;
 
 	InitDirtySnapshot(dirty);
-	return table_tuple_satisfies_snapshot(scan->table, row, &dirty) ||
-		(scan->search->outlives_rollback &&
-		 TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetUpdateXid(row_header(row))));
+	if (table_tuple_satisfies_snapshot(scan->table, row, &dirty))
+		return true;
+
+	deleter = HeapTupleHeaderGetUpdateXid(row_header(row));
+	if (TransactionIdIsCurrentTransactionId(deleter))
+		return scan->search->outlives_rollback;
+	return XidInMVCCSnapshot(deleter, scan->search->start);
 }
 
 /* Returns whether no lower row is of interest. */
@@ -268,15 +277,12 @@ read_table(IdSearch *search, Relation table, AttrNumber attnum)
 {
 	Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(table), attnum - 1);
 	ColumnScan	scan = {.search = search, .table = table, .attnum = attnum};
-	Snapshot	pin;
 	Relation	index;
 
 	search->is_provisional |= is_altered_by_us(table);
 	if (attribute->attisdropped || RELATION_IS_OTHER_TEMP(table) || RelationGetNumberOfBlocks(table) == 0)
 		return;
 
-	/* Toasted values can be read only under a real snapshot. */
-	pin = RegisterSnapshot(GetLatestSnapshot());
 	InitNonVacuumableSnapshot(scan.snapshot, GlobalVisTestFor(table));
 	scan.type = getBaseType(attribute->atttypid);
 	scan.is_being_rewritten = search->in_draw && may_be_rewriting(table);
@@ -290,7 +296,6 @@ read_table(IdSearch *search, Relation table, AttrNumber attnum)
 		search->is_incomplete |= scan.is_being_rewritten;
 
 	MemoryContextDelete(scan.row_context);
-	UnregisterSnapshot(pin);
 }
 
 void
@@ -300,6 +305,11 @@ scan_column(IdSearch *search, const Column *column)
 
 	if (column->relkind != RELKIND_RELATION)
 		return;
+
+	/* This keeps those old versions, and lets toasted values be read. */
+	if (search->start == InvalidSnapshot)
+		search->start = RegisterSnapshot(GetLatestSnapshot());
+
 	if (!search->only_if_cheap)
 		LockRelationOid(column->relid, AccessShareLock);
 	else if (!ConditionalLockRelationOid(column->relid, AccessShareLock))
@@ -314,4 +324,11 @@ scan_column(IdSearch *search, const Column *column)
 		relation_close(table, NoLock);
 	}
 	UnlockRelationOid(column->relid, AccessShareLock);
+}
+
+void
+search_end(IdSearch *search)
+{
+	UnregisterSnapshot(search->start);
+	search->start = InvalidSnapshot;
 }

@@ -8,18 +8,24 @@
 #ifndef LEAF_SCAN_H
 #define LEAF_SCAN_H
 
+#include "utils/snapshot.h"
+
 #include "catalog/column_default.h"
 
 /* Stands for a highest ID where there is none; Max() ignores it. */
 #define NO_HIGHEST_ID INT64CONST(-1)
 
-/* A search of one column or several.  Start with "highest" at NO_HIGHEST_ID. */
+/*
+ * A search of one column or several.  Start with "highest" at NO_HIGHEST_ID, and
+ * finish with search_end().
+ */
 typedef struct IdSearch
 {
 	bool		in_draw;		/* any statement may be under way */
 	bool		outlives_rollback;	/* count what this transaction deleted */
 	bool		only_if_cheap;	/* neither scan a table nor wait for one */
 
+	Snapshot	start;			/* taken before the first table is read */
 	int64		highest;
 	bool		is_incomplete;	/* a table was being rewritten, or locked */
 	bool		is_provisional; /* a rollback may bring back a table's file */
@@ -33,5 +39,7 @@ extern int64 id_from_value(Datum value, Oid type);
  * reads no child table, and finds nothing in a view or a foreign table.
  */
 extern void scan_column(IdSearch *search, const Column *column);
+
+extern void search_end(IdSearch *search);
 
 #endif							/* LEAF_SCAN_H */

@@ -152,5 +152,6 @@ columns_highest_stored(List *columns)
 		if (column->relkind != RELKIND_VIEW && !columns_contain(children, column))
 			search_with_children(&search, column);
 	}
+	search_end(&search);
 	return search.highest;
 }
