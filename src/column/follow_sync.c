@@ -34,6 +34,9 @@
 #include "segment/nextid.h"
 #include "segment/tag.h"
 
+/* The worker reads a table of this size rather than leave a gap. */
+#define SMALL_TABLE_BLOCKS 16
+
 /* What a buffer keeps of its last sync; all zero if it has had none */
 typedef union SyncMark
 {
@@ -191,10 +194,39 @@ sync_if_due(const char *tag)
 		sync_must_repeat = true;
 }
 
+/* Is a scan due, of which a new buffer would know only by the age of the tag's row? */
+static bool
+scan_is_pending(const char *tag)
+{
+	const List *followers = follow_map_find(tag);
+	SyncMark	mark = read_mark(tag);
+	IdSearch	search = {.only_if_cheap = true, .cheap_blocks = SMALL_TABLE_BLOCKS, .highest = NO_HIGHEST_ID};
+	TransactionId trusted;
+	ListCell   *cell;
+
+	if (followers == NIL || mark.stamp == stamp_of(followers))
+		return false;
+
+	trusted = trusted_through(tag, mark);
+	foreach(cell, followers)
+	{
+		const Follower *follower = lfirst(cell);
+
+		if (follower->fires_always && TransactionIdFollows(follower->xmin, trusted))
+			search_followed(&search, tag, follower);
+	}
+	search_end(&search);
+	return search.lacks_index || search.is_incomplete || search.highest >= tag_lowest_unused(tag);
+}
+
 void
 follow_install_hook(void)
 {
-	draw_hooks = (DrawHooks) {.notice_changes = follow_map_refresh, .before_draw = sync_if_due};
+	draw_hooks = (DrawHooks) {
+		.notice_changes = follow_map_refresh,
+		.before_draw = sync_if_due,
+		.needs_row_unchanged = scan_is_pending,
+	};
 	RegisterXactCallback(at_transaction_event, NULL);
 	RegisterSubXactCallback(at_subtransaction_event, NULL);
 }

@@ -290,10 +290,13 @@ read_table(IdSearch *search, Relation table, AttrNumber attnum)
 
 	if ((index = open_ordering_index(&scan)) != NULL)
 		read_index(&scan, index);
-	else if (!search->only_if_cheap)
+	else if (!search->only_if_cheap || RelationGetNumberOfBlocks(table) <= search->cheap_blocks)
 		read_heap(&scan);
 	else
+	{
+		search->lacks_index = true;
 		search->is_incomplete |= scan.is_being_rewritten;
+	}
 
 	MemoryContextDelete(scan.row_context);
 }

@@ -8,6 +8,7 @@
 #ifndef LEAF_SCAN_H
 #define LEAF_SCAN_H
 
+#include "storage/block.h"
 #include "utils/snapshot.h"
 
 #include "catalog/column_default.h"
@@ -24,10 +25,12 @@ typedef struct IdSearch
 	bool		in_draw;		/* any statement may be under way */
 	bool		outlives_rollback;	/* count what this transaction deleted */
 	bool		only_if_cheap;	/* neither scan a table nor wait for one */
+	BlockNumber cheap_blocks;	/* but do scan one that has no more than these */
 
 	Snapshot	start;			/* taken before the first table is read */
 	int64		highest;
 	bool		is_incomplete;	/* a table was being rewritten, or locked */
+	bool		lacks_index;	/* a table was passed over as not cheap */
 	bool		is_provisional; /* a rollback may bring back a table's file */
 } IdSearch;
 

@@ -41,6 +41,9 @@ typedef struct DrawHooks
 
 	/* Before the first draw from a tag under each settings_version */
 	void		(*before_draw) (const char *tag);
+
+	/* Would a write of the tag's row hide work from a later before_draw? */
+	bool		(*needs_row_unchanged) (const char *tag);
 } DrawHooks;
 
 extern DrawHooks draw_hooks;

@@ -16,6 +16,7 @@
 #include "request/identity.h"
 #include "runtime/clock.h"
 #include "segment/buffer_table.h"
+#include "segment/nextid.h"
 #include "worker/floors.h"
 #include "worker/giveback.h"
 #include "worker/refill.h"
@@ -79,7 +80,8 @@ write_give_back(Task *task)
 		return;
 
 	max_id = alloc_read_row(table.row).max_id;
-	start = seal_buffer(task->request->name, row_version(&table), max_id);
+	start = draw_hooks.needs_row_unchanged(task->request->name) ? max_id :
+		seal_buffer(task->request->name, row_version(&table), max_id);
 	if (start < max_id)
 		alloc_set_max_id(&table, start);
 	table_end(&table, NoLock);
