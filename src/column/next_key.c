@@ -77,8 +77,8 @@ choose_grantee(const char *tag, List *columns)
 	return administrator;
 }
 
-static int64
-highest_in_columns(const char *tag, List *columns)
+static IdSearch
+search_columns(const char *tag, List *columns)
 {
 	IdSearch	search = new_search;
 	ListCell   *cell;
@@ -96,7 +96,7 @@ highest_in_columns(const char *tag, List *columns)
 	search_end(&search);
 	if (search.is_incomplete)
 		refuse(tag, "A table that uses it is being rewritten, and cannot be read.", "Run leaf_sync() first.");
-	return search.highest;
+	return search;
 }
 
 /* Triggers left the missing tag alone, also for rows that came after our look. */
@@ -121,7 +121,7 @@ create_key_tag(const char *tag, void *arg)
 {
 	List	   *columns = columns_on_tag(tag);
 	Oid			grantee = choose_grantee(tag, columns);
-	int64		highest;
+	IdSearch	search;
 	TagSpec		spec;
 
 	if (database_is_shared() || tag_has_floor(tag))
@@ -129,13 +129,15 @@ create_key_tag(const char *tag, void *arg)
 			   "Create it with leaf_create_tag() in the database that holds the tags, above the IDs of all that use it.");
 
 	columns = columns_with_children(columns);
-	highest = highest_in_columns(tag, columns);
-	spec = tag_spec_for(columns, highest);
+	search = search_columns(tag, columns);
+	spec = tag_spec_for(columns, search.highest);
 	spec.grantee = grantee;
-	if (tag_create_if_missing(tag, &spec))
+
+	/* A rollback of TRUNCATE brings back rows that we could not read. */
+	if (search.has_new_file ? tag_create_in_transaction(tag, &spec) : tag_create_if_missing(tag, &spec))
 		ereport(LOG,
 				errmsg("leaf created the missing tag \"%s\", starting at %lld", tag, (long long) spec.start));
-	skip_latecomers(tag, columns, highest);
+	skip_latecomers(tag, columns, search.highest);
 }
 
 /* Revoking leaf_next_id() must not leave this way to the same tags open. */

@@ -37,6 +37,7 @@
 
 #include "catalog/system.h"
 #include "column/scan.h"
+#include "runtime/compat.h"
 
 /* The column being read */
 typedef struct ColumnScan
@@ -280,6 +281,7 @@ read_table(IdSearch *search, Relation table, AttrNumber attnum)
 	Relation	index;
 
 	search->is_provisional |= is_altered_by_us(table);
+	search->has_new_file |= compat_has_new_file(table);
 	if (attribute->attisdropped || RELATION_IS_OTHER_TEMP(table) || RelationGetNumberOfBlocks(table) == 0)
 		return;
 

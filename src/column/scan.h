@@ -32,6 +32,7 @@ typedef struct IdSearch
 	bool		is_incomplete;	/* a table was being rewritten, or locked */
 	bool		lacks_index;	/* a table was passed over as not cheap */
 	bool		is_provisional; /* a rollback may bring back a table's file */
+	bool		has_new_file;	/* and that file has been replaced already */
 } IdSearch;
 
 /* Negative for a value that no generator could produce.  "type" is no domain. */

@@ -29,6 +29,7 @@
 #include "varatt.h"
 
 #define compat_make_range(type, lower, upper) make_range(type, lower, upper, false, NULL)
+#define compat_has_new_file(relation) ((relation)->rd_firstRelfilelocatorSubid != InvalidSubTransactionId)
 #define compat_find_setting(name) find_option(name, false, true, ERROR)
 #define compat_setting_name(name) (name)
 #define compat_sort_settings() ((void) 0)
@@ -36,6 +37,7 @@
 #else
 
 #define compat_make_range(type, lower, upper) make_range(type, lower, upper, false)
+#define compat_has_new_file(relation) ((relation)->rd_firstRelfilenodeSubid != InvalidSubTransactionId)
 #define errsave(context, ...) ereport(ERROR, __VA_ARGS__)
 
 static inline struct config_generic *

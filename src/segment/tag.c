@@ -41,8 +41,8 @@ holds_parent(const char *tag, const TagSpec *spec)
 	return spec->is_scope && alloc_inspect(pnstrdup(tag, spec->parent_length), &max_id) == ROW_HELD;
 }
 
-static bool
-create_in_transaction(const char *tag, const TagSpec *spec)
+bool
+tag_create_in_transaction(const char *tag, const TagSpec *spec)
 {
 	Table		table;
 	bool		missing;
@@ -78,7 +78,7 @@ tag_create_if_missing(const char *tag, const TagSpec *spec)
 		state.request.range.floor = floor_read(tag);
 		if (state.request.allocator == NULL &&
 			(is_blocked_by_us(&state) || holds_alloc_table() || holds_parent(tag, spec) || tag_acl_is_held(tag)))
-			return create_in_transaction(tag, spec);
+			return tag_create_in_transaction(tag, spec);
 	} while (!request_attempt(&state));
 	return state.reply.changed;
 }

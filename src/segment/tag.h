@@ -19,6 +19,9 @@
 /* Create a tag unless it exists, and say whether this call did. */
 extern bool tag_create_if_missing(const char *tag, const TagSpec *spec);
 
+/* The same without the worker, so that a rollback does undo it */
+extern bool tag_create_in_transaction(const char *tag, const TagSpec *spec);
+
 /* On a node: does our login administer tags?  A missing tag's max_id is -1. */
 extern bool tag_inspect_on_allocator(const char *tag, int64 *max_id);
 
