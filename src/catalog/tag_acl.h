@@ -41,6 +41,9 @@ extern bool tag_acl_entitles(const char *tag, Oid role);
  */
 extern void tag_acl_notice_changes(void);
 
+/* Have its next call free what this backend remembers of grants. */
+extern void tag_acl_forget(void);
+
 /*
  * Is once enough for a call site?  Most last for one statement, but PL/pgSQL
  * keeps its simple expressions to the end of the transaction.

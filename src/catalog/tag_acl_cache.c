@@ -68,8 +68,8 @@ static List *watched;
 static bool searching;
 static bool has_searched;
 
-static void
-forget_all(void)
+void
+tag_acl_forget(void)
 {
 	if (cache_is_valid)
 		settings_version++;
@@ -90,7 +90,7 @@ note_relation_change(Datum arg, Oid relid)
 		return;
 	if (!OidIsValid(relid) || !OidIsValid(grant_relid) || relid == grant_relid || searching ||
 		list_member_oid(watched, relid))
-		forget_all();
+		tag_acl_forget();
 }
 
 /* A change of a domain's default invalidates none of its tables. */
@@ -98,7 +98,7 @@ static void
 note_catalog_change(Datum arg, int cache_id, uint32 hash)
 {
 	if (cache_id != TYPEOID || has_searched)
-		forget_all();
+		tag_acl_forget();
 }
 
 static void
@@ -123,7 +123,7 @@ reset_cache(void)
 		CacheRegisterSyscacheCallback(TYPEOID, note_catalog_change, 0);
 	}
 
-	forget_all();
+	tag_acl_forget();
 	acls = NULL;
 	watched = NIL;
 	grant_relid = acl_cache_administrator = InvalidOid;

@@ -15,6 +15,7 @@
 #include "port/pg_crc32c.h"
 #include "utils/memutils.h"
 
+#include "catalog/tag_acl.h"
 #include "runtime/compat.h"
 #include "runtime/discard_all.h"
 #include "segment/buffer_table.h"
@@ -107,7 +108,7 @@ session_tag_is_gone(const SessionTag *session_tag)
 }
 
 /*
- * Free the SessionTags of tags that never existed or no longer do.  Waiting until
+ * Free what we have kept of tags that never existed or no longer do.  Waiting until
  * their number has doubled makes the cost for each SessionTag constant.
  */
 static void
@@ -117,6 +118,7 @@ prune_session_tags(void)
 	SessionTagSlot *slot;
 
 	settings_version++;
+	tag_acl_forget();
 	session_tags_start_iterate(session_tags, &iterator);
 	while ((slot = session_tags_iterate(session_tags, &iterator)) != NULL)
 	{
