@@ -22,10 +22,14 @@ my %arguments = (
 	leaf_serve_lease => 'text, bigint, integer, integer, bigint, integer, integer');
 $allocator->sql("ALTER EXTENSION leaf DROP FUNCTION $_") for keys %arguments;
 
-# Has both functions return these rows, each an array of texts.
+# Has the allocator answer a call with these rows, each an array of texts.  Other
+# requests get none: one that timed out earlier might find them a good reply.
 sub reply_with
 {
-	my (@rows) = @_;
+	my ($call, @rows) = @_;
+	my %wanted = (
+		leaf_serve_range => $call eq $ORDER ? 'NOT $2' : $call eq $block ? '$2' : 'false',
+		leaf_serve_lease => $call eq $SNOWFLAKE ? 'true' : 'false');
 	my @columns = map { "c$_ text" } 1 .. @{ $rows[0] // [ 1 .. 3 ] };
 	my $query = join ' UNION ALL ', map {
 		'SELECT ' . join ', ', map { defined $_ ? "\$v\$$_\$v\$" : 'NULL' } @$_
@@ -35,7 +39,7 @@ sub reply_with
 	$allocator->sql(<<~"SQL") for keys %arguments;
 		DROP FUNCTION $_;
 		CREATE FUNCTION $_($arguments{$_}) RETURNS TABLE (@{[ join ', ', @columns ]})
-		    LANGUAGE sql AS \$body\$$query\$body\$;
+		    LANGUAGE sql AS \$body\$ SELECT * FROM ($query) reply WHERE $wanted{$_} \$body\$;
 		SQL
 
 	# With another address the node does not wait out the last failure.
@@ -51,7 +55,7 @@ sub is_refused
 	my $result;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 
-	reply_with(@rows);
+	reply_with($call, @rows);
 	for (my $ms = 25; $ms < 10_000; $ms *= 2)
 	{
 		$result = $node->attempt("SET leaf.refill_timeout = $ms; SELECT $call; RESET leaf.refill_timeout");
@@ -95,15 +99,15 @@ for (@kinds)
 	}
 }
 
-reply_with([ 100, 200, 1 ]);
+reply_with($ORDER, [ 100, 200, 1 ]);
 is($node->sql("SELECT $ORDER"), 100, 'a good segment is accepted, and no refused one has raised the floor');
-reply_with([ 200, 210, 1 ]);
+reply_with($block, [ 200, 210, 1 ]);
 is($node->sql("SELECT $block"), '[200,210)', 'so is a good block');
 is_refused($block, [ 205, 215, 1 ]);
-reply_with([ 7, $now - 1000, $now + 600_000 ]);
+reply_with($SNOWFLAKE, [ 7, $now - 1000, $now + 600_000 ]);
 is(worker_of($node->sql("SELECT $SNOWFLAKE")), 7, 'and a good lease');
 
-reply_with([ '9223372036854775805', '9223372036854775807', 2**31 - 1 ]);
+reply_with($ORDER, [ '9223372036854775805', '9223372036854775807', 2**31 - 1 ]);
 is($node->sql("SELECT leaf_next_id('last') FROM generate_series(1, 2)"),
 	"9223372036854775805\n9223372036854775806", 'the largest values are accepted');
 
