@@ -194,9 +194,9 @@ sync_if_due(const char *tag)
 		sync_must_repeat = true;
 }
 
-/* Is a scan due, of which a new buffer would know only by the age of the tag's row? */
-static bool
-scan_is_pending(const char *tag)
+/* A new buffer would know of these rows only by the age of the tag's row. */
+static int64
+highest_unsynced(const char *tag)
 {
 	const List *followers = follow_map_find(tag);
 	SyncMark	mark = read_mark(tag);
@@ -205,7 +205,7 @@ scan_is_pending(const char *tag)
 	ListCell   *cell;
 
 	if (followers == NIL || mark.stamp == stamp_of(followers))
-		return false;
+		return NO_HIGHEST_ID;
 
 	trusted = trusted_through(tag, mark);
 	foreach(cell, followers)
@@ -216,7 +216,7 @@ scan_is_pending(const char *tag)
 			search_followed(&search, tag, follower);
 	}
 	search_end(&search);
-	return search.lacks_index || search.is_incomplete || search.highest >= tag_lowest_unused(tag);
+	return search.lacks_index || search.is_incomplete ? PG_INT64_MAX : search.highest;
 }
 
 void
@@ -225,7 +225,7 @@ follow_install_hook(void)
 	draw_hooks = (DrawHooks) {
 		.notice_changes = follow_map_refresh,
 		.before_draw = sync_if_due,
-		.needs_row_unchanged = scan_is_pending,
+		.highest_unsynced = highest_unsynced,
 	};
 	RegisterXactCallback(at_transaction_event, NULL);
 	RegisterSubXactCallback(at_subtransaction_event, NULL);

@@ -42,8 +42,8 @@ typedef struct DrawHooks
 	/* Before the first draw from a tag under each settings_version */
 	void		(*before_draw) (const char *tag);
 
-	/* Would a write of the tag's row hide work from a later before_draw? */
-	bool		(*needs_row_unchanged) (const char *tag);
+	/* Bounds the IDs that a write of the tag's row would hide from before_draw */
+	int64		(*highest_unsynced) (const char *tag);
 } DrawHooks;
 
 extern DrawHooks draw_hooks;

@@ -33,6 +33,7 @@ attach_after_draw('small', 'tenant, id', '2, 2000');
 attach_after_draw('large', 'tenant, id', '2, 9000');
 attach_after_draw('indexed', 'id, tenant', '-9000, 0');
 attach_after_draw('behind', 'tenant, id', '-9, 0');
+attach_after_draw('within', 'tenant, id', '2, 20');
 attach_after_draw('synced', 'tenant, id', '-9000, 3');
 insert($node, 'synced');
 $node->restart;
@@ -41,6 +42,7 @@ is(insert($node, 'large'), 9001, 'whatever its size');
 is(insert($node, 'indexed'), 2, 'a tag gives back if an index shows that it is ahead');
 is(insert($node, 'behind'), 2, 'or a short scan');
 is(insert($node, 'synced'), 5, 'or if a draw has read the partition');
+is(insert($node, 'within'), 21, 'it gives back only what lies above the IDs that it finds');
 
 attach_after_draw('idle', 'tenant, id', '2, 5000');
 $node->append_conf('postgresql.conf', 'leaf.idle_timeout = 1s');
