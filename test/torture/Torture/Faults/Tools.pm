@@ -63,6 +63,9 @@ sub _busy_table
 }
 
 # pg_repack replays what was written while it waited for an open transaction.
+#
+# Its clean-up can deadlock with a writer of any table that has rolled back to a
+# savepoint, and so kept the lock on the sequence of pg_repack's log alone.
 sub pg_repack
 {
 	my ($self) = @_;
@@ -73,6 +76,7 @@ sub pg_repack
 	my $output = '';
 
 	$self->expect_delays;
+	$self->{crowd}->expect($server, '40P01');
 	$session->sql('CREATE EXTENSION IF NOT EXISTS pg_repack; BEGIN; SELECT pg_current_xact_id()');
 	my $repack = IPC::Run::start(
 		[ 'pg_repack', '--host', $server->host, '--port', $server->port, '--no-analyze', "--table=$table", $db ],
@@ -80,7 +84,13 @@ sub pg_repack
 
 	$repack->pump while $repack->pumpable && $output !~ /Waiting for/;
 	$session->sql('COMMIT');
-	die "pg_repack did not replace $table: $output" unless $repack->finish && $session->sql($file) != $before;
+	my $has_cleaned_up = $repack->finish;
+
+	die "pg_repack did not replace $table: $output" if $session->sql($file) == $before;
+	return if $has_cleaned_up;
+
+	die "pg_repack failed: $output" unless $output =~ /deadlock detected.*repack_drop/s;
+	wait_until('what pg_repack left is gone', sub { !$session->attempt('DROP EXTENSION pg_repack CASCADE')->{sqlstate} });
 	return;
 }
 
