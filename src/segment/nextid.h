@@ -42,7 +42,10 @@ typedef struct DrawHooks
 	/* Before the first draw from a tag under each settings_version */
 	void		(*before_draw) (const char *tag);
 
-	/* Bounds the IDs that a write of the tag's row would hide from before_draw */
+	/*
+	 * Bounds the IDs that a write of the tag's row would hide from
+	 * before_draw
+	 */
 	int64		(*highest_unsynced) (const char *tag);
 } DrawHooks;
 
