@@ -50,8 +50,7 @@ BEGIN
             SET LOCAL lock_timeout = '100ms';
             ALTER VIEW @extschema@.leaf_segments ALTER biz_tag DROP DEFAULT;
             ALTER VIEW @extschema@.leaf_columns ALTER biz_tag DROP DEFAULT;
-            LOCK @extschema@.leaf_worker IN SHARE ROW EXCLUSIVE MODE;
-            LOCK @extschema@.leaf_alloc;
+            LOCK @extschema@.leaf_worker, @extschema@.leaf_alloc;
             EXIT;
         EXCEPTION WHEN lock_not_available THEN
             IF clock_timestamp() > deadline THEN

@@ -59,15 +59,14 @@ REVOKE ALL ON FUNCTION @extschema@.leaf_keep_greater() FROM PUBLIC;
 COMMENT ON FUNCTION @extschema@.leaf_keep_greater() IS 'internal: merges a replicated row into the one that is here';
 
 -- See src/segment/subscriber.c.
-CREATE FUNCTION @extschema@.leaf_alloc_replicated_support(internal) RETURNS internal
+CREATE FUNCTION @extschema@.leaf_replicated_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
-COMMENT ON FUNCTION @extschema@.leaf_alloc_replicated_support(internal) IS 'internal: leaves leaf_alloc_replicated to logical replication';
-CREATE FUNCTION @extschema@.leaf_alloc_replicated(tag text, max_id bigint) RETURNS boolean
-    AS 'MODULE_PATHNAME' LANGUAGE C STRICT SUPPORT @extschema@.leaf_alloc_replicated_support;
-COMMENT ON FUNCTION @extschema@.leaf_alloc_replicated(text, bigint) IS 'internal: merges a replicated tag if the triggers did not';
--- Without the cast, a look-alike for varchar would be the better match.
-ALTER TABLE @extschema@.leaf_alloc
-    ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_alloc_replicated(biz_tag::pg_catalog.text, max_id));
+COMMENT ON FUNCTION @extschema@.leaf_replicated_support(internal) IS 'internal: leaves leaf_replicated to logical replication';
+CREATE FUNCTION @extschema@.leaf_replicated(table_name name) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT SUPPORT @extschema@.leaf_replicated_support;
+COMMENT ON FUNCTION @extschema@.leaf_replicated(name) IS 'internal: stops a replicated row that the triggers have not seen';
+
+ALTER TABLE @extschema@.leaf_alloc ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_replicated('leaf_alloc'::name));
 COMMENT ON CONSTRAINT leaf_replicated ON @extschema@.leaf_alloc IS 'always true; lets a subscriber follow after its triggers were disabled';
 
 -- See src/catalog/timeline.c.  They are not dumped: a restore is no failover.

@@ -28,6 +28,8 @@ CREATE TRIGGER leaf_merge BEFORE INSERT OR UPDATE ON @extschema@.leaf_worker
     FOR EACH ROW EXECUTE FUNCTION @extschema@.leaf_keep_greater('leased_until');
 ALTER TABLE @extschema@.leaf_worker ENABLE ALWAYS TRIGGER leaf_merge;
 COMMENT ON TRIGGER leaf_merge ON @extschema@.leaf_worker IS 'keeps logical replication from shortening a lease';
+ALTER TABLE @extschema@.leaf_worker ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_replicated('leaf_worker'::name));
+COMMENT ON CONSTRAINT leaf_replicated ON @extschema@.leaf_worker IS 'always true; lets a subscriber follow after its triggers were disabled';
 
 --! 1.0.0
 REVOKE ALL ON FUNCTION @extschema@.leaf_worker_edited() FROM PUBLIC;
@@ -100,6 +102,8 @@ CREATE TRIGGER leaf_merge BEFORE INSERT OR UPDATE ON @extschema@.leaf_floor
     FOR EACH ROW EXECUTE FUNCTION @extschema@.leaf_keep_greater('floor_id');
 ALTER TABLE @extschema@.leaf_floor ENABLE ALWAYS TRIGGER leaf_merge;
 COMMENT ON TRIGGER leaf_merge ON @extschema@.leaf_floor IS 'keeps logical replication from lowering a floor';
+ALTER TABLE @extschema@.leaf_floor ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_replicated('leaf_floor'::name));
+COMMENT ON CONSTRAINT leaf_replicated ON @extschema@.leaf_floor IS 'always true; lets a subscriber follow after its triggers were disabled';
 
 --! before 1.1.0
 -- 1.0.0 kept no such mark, so go by the traces of nodes.

@@ -56,6 +56,8 @@ CREATE TRIGGER leaf_edit BEFORE INSERT OR UPDATE OR DELETE ON @extschema@.leaf_g
     FOR EACH ROW EXECUTE FUNCTION @extschema@.leaf_grant_edited();
 ALTER TABLE @extschema@.leaf_grant ENABLE ALWAYS TRIGGER leaf_edit;
 COMMENT ON TRIGGER leaf_edit ON @extschema@.leaf_grant IS 'makes edits reach open connections';
+ALTER TABLE @extschema@.leaf_grant ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_replicated('leaf_grant'::name));
+COMMENT ON CONSTRAINT leaf_replicated ON @extschema@.leaf_grant IS 'always true; lets a subscriber follow after its triggers were disabled';
 
 CREATE FUNCTION @extschema@.leaf_grant_tag(tag text, role name) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C;

@@ -38,6 +38,8 @@ CREATE TRIGGER leaf_merge BEFORE INSERT OR UPDATE ON @extschema@.leaf_counter
     FOR EACH ROW EXECUTE FUNCTION @extschema@.leaf_keep_greater('last_number');
 ALTER TABLE @extschema@.leaf_counter ENABLE ALWAYS TRIGGER leaf_merge;
 COMMENT ON TRIGGER leaf_merge ON @extschema@.leaf_counter IS 'keeps logical replication from lowering a counter';
+ALTER TABLE @extschema@.leaf_counter ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_replicated('leaf_counter'::name));
+COMMENT ON CONSTRAINT leaf_replicated ON @extschema@.leaf_counter IS 'always true; lets a subscriber follow after its triggers were disabled';
 
 CREATE FUNCTION @extschema@.leaf_next_number(tag text) RETURNS bigint
     AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE SUPPORT @extschema@.leaf_draw_support;

@@ -78,7 +78,7 @@ floor_raise(const char *tag, int64 floor)
 
 	if (!floor_begin(&table, RowExclusiveLock, &blocker))
 		return false;
-	(void) trigger_restore(table.relation, "leaf_merge", &blocker);
+	(void) trigger_restore(table.relation, MERGE_TRIGGER, &blocker);
 
 	result = row_lock(&table, tag, &blocker);
 	if (result == ROW_NOT_FOUND && TransactionIdIsValid(row_writer_in_progress(&table, tag)))

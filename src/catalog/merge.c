@@ -13,6 +13,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "executor/spi.h"
@@ -20,6 +21,7 @@
 #include "replication/logicalworker.h"
 #include "replication/origin.h"
 #include "utils/guc.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
@@ -29,6 +31,10 @@
 #include "catalog/tag_acl.h"
 
 PG_FUNCTION_INFO_V1(leaf_keep_greater);
+
+/* The tables whose row trigger has fired in that transaction, in its memory */
+static FullTransactionId fired_in;
+static List *fired_on;
 
 /* Extensions such as pglogical have workers of their own, and set an origin. */
 bool
@@ -45,6 +51,32 @@ bool
 loading_dump(void)
 {
 	return !check_function_bodies && !row_security && role_administers_tags(GetUserId());
+}
+
+/*
+ * Having fired once, a trigger does so until the commit, as our lock keeps others
+ * from altering it.  The catalog could not tell: a trigger that is restored after
+ * a statement has begun does not fire for it.
+ */
+void
+merge_note_trigger(const TriggerData *trigger)
+{
+	if (applying_replicated_change())
+	{
+		MemoryContext caller_context = MemoryContextSwitchTo(TopTransactionContext);
+
+		if (!FullTransactionIdEquals(fired_in, GetTopFullTransactionId()))
+			fired_on = NIL;
+		fired_in = GetTopFullTransactionId();
+		fired_on = list_append_unique_oid(fired_on, RelationGetRelid(trigger->tg_relation));
+		MemoryContextSwitchTo(caller_context);
+	}
+}
+
+bool
+merge_trigger_has_fired(Oid relid)
+{
+	return FullTransactionIdEquals(fired_in, GetTopFullTransactionId()) && list_member_oid(fired_on, relid);
 }
 
 /* The column is a bigint or a timestamp. */
@@ -118,6 +150,7 @@ leaf_keep_greater(PG_FUNCTION_ARGS)
 
 	if (!CALLED_AS_TRIGGER(fcinfo) || !TRIGGER_FIRED_FOR_ROW(trigger->tg_event) || trigger->tg_trigger->tgnargs != 1)
 		elog(ERROR, "leaf_keep_greater must be called as a row trigger with one argument");
+	merge_note_trigger(trigger);
 
 	if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event))
 		return PointerGetDatum(!applying_replicated_change() ? trigger->tg_newtuple :

@@ -28,6 +28,7 @@
 
 #include "catalog/table.h"
 #include "catalog/triggers.h"
+#include "runtime/compat.h"
 
 /*
  * We read columns by number and trust their types, so a table that has been
@@ -165,6 +166,24 @@ table_draft_row(const Table *table, bool copy_row)
 	return draft;
 }
 
+/* Prepare the CHECK constraints as the executor would, but for the one that misses our triggers. */
+static void
+prepare_checks(ResultRelInfo *target, EState *estate)
+{
+	const TupleConstr *constraints = RelationGetDescr(target->ri_RelationDesc)->constr;
+	int			count = constraints != NULL ? constraints->num_check : 0;
+	ExprState **states = palloc0(count * sizeof(ExprState *));
+
+	for (int i = 0; i < count; i++)
+	{
+		const ConstrCheck *check = &constraints->check[i];
+
+		if (strcmp(check->ccname, REPLICATED_CHECK) != 0)
+			states[i] = ExecPrepareExpr(compat_check_expression(check, target->ri_RelationDesc), estate);
+	}
+	compat_check_states(target) = states;
+}
+
 /* Without a draft, delete the row at hand. */
 static void
 write_row(Table *table, TupleTableSlot *draft, bool replace_row)
@@ -178,6 +197,8 @@ write_row(Table *table, TupleTableSlot *draft, bool replace_row)
 	keep_capture_triggers(target);
 
 	PushActiveSnapshot(table->snapshot);
+	if (draft != NULL)
+		prepare_checks(target, estate);
 	AfterTriggerBeginQuery();
 	ExecOpenIndices(target, false);
 	if (draft == NULL)

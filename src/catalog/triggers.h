@@ -12,6 +12,12 @@
 
 #include "catalog/table.h"
 
+/* The trigger that calls leaf_keep_greater() */
+#define MERGE_TRIGGER "leaf_merge"
+
+/* The constraint that stands in for skipped triggers; see segment/subscriber.c */
+#define REPLICATED_CHECK "leaf_replicated"
+
 extern void keep_capture_triggers(ResultRelInfo *target);
 extern bool trigger_always_fires(Relation relation, const char *name);
 extern bool trigger_restore(Relation relation, const char *name, Blocker *blocker);

@@ -21,7 +21,19 @@
 #include "catalog/indexing.h"
 #include "utils/rel.h"
 
+#include "catalog/triggers.h"
 #include "column/counter_row.h"
+
+static bool
+has_added_check(const TupleConstr *constraints)
+{
+	for (int i = 0; i < constraints->num_check; i++)
+	{
+		if (strcmp(constraints->check[i].ccname, REPLICATED_CHECK) != 0)
+			return true;
+	}
+	return false;
+}
 
 /* Could an index, a constraint, a column or a subscriber's search rely on it? */
 static bool
@@ -32,7 +44,7 @@ number_has_dependents(Relation relation, Relation primary_key)
 	return list_length(RelationGetIndexList(relation)) > 1 ||
 		IndexRelationGetNumberOfAttributes(primary_key) > Anum_leaf_counter_scope ||
 		relation->rd_rel->relreplident == REPLICA_IDENTITY_FULL ||
-		(constraints != NULL && (constraints->num_check > 0 || constraints->has_generated_stored));
+		(constraints != NULL && (has_added_check(constraints) || constraints->has_generated_stored));
 }
 
 static void

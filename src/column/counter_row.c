@@ -64,7 +64,7 @@ counter_table_begin(Table *table, Oid relid)
 	check_table_shape(table->relation, columns);
 
 	/* Do not wait for another counter's draw to do this: our next can retry. */
-	trigger_restore(table->relation, "leaf_merge", &blocker);
+	trigger_restore(table->relation, MERGE_TRIGGER, &blocker);
 }
 
 static Relation

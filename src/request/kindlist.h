@@ -45,5 +45,8 @@ LEAF_REQUEST(REQUEST_EXPIRE, expire_handler, "leaf_alloc", "give back IDs of tag
 LEAF_REQUEST(REQUEST_LEASE, lease_handler, "leaf_worker", "lease a worker ID")
 LEAF_REQUEST(REQUEST_NODE_LEASE, node_lease_handler, "leaf_worker", "lease a worker ID")
 
+/* Make the triggers of the table that it names ENABLE ALWAYS again */
+LEAF_REQUEST(REQUEST_RESTORE_TRIGGERS, restore_triggers_handler, "that table", "restore the triggers of %s")
+
 /* Find out whom leaf.allocator names */
 LEAF_REQUEST(REQUEST_LOCATE, locate_handler, "", "reach the allocator")

@@ -135,4 +135,13 @@ compat_named_shmem(const char *name, Size size, void (*initialize) (void *))
 }
 #endif
 
+#if PG_VERSION_NUM >= 180000
+#define compat_check_states(target) ((target)->ri_CheckConstraintExprs)
+#define compat_check_expression(check, relation) \
+	((check)->ccenforced ? (Expr *) expand_generated_columns_in_expr(stringToNode((check)->ccbin), relation, 1) : NULL)
+#else
+#define compat_check_states(target) ((target)->ri_ConstraintExprs)
+#define compat_check_expression(check, relation) stringToNode((check)->ccbin)
+#endif
+
 #endif							/* LEAF_COMPAT_H */

@@ -144,6 +144,7 @@ leaf_grant_edited(PG_FUNCTION_ARGS)
 		elog(ERROR, "leaf_grant_edited must be called as a row trigger on leaf_grant");
 	grants_check_shape(trigger->tg_relation);
 	CacheInvalidateRelcache(trigger->tg_relation);
+	merge_note_trigger(trigger);
 
 	if (TRIGGER_FIRED_BY_DELETE(trigger->tg_event))
 		return PointerGetDatum(trigger->tg_trigtuple);

@@ -1,31 +1,28 @@
 /*-------------------------------------------------------------------------
  *
  * subscriber.c
- *	  Merging replicated rows of leaf_alloc while its triggers do not fire.
+ *	  Stopping a replicated row that our triggers have not seen.
  *
  * pg_restore --disable-triggers leaves our triggers as ordinary ones, which
  * logical replication skips.  A CHECK constraint is then the only code of ours
- * that runs.  It restores the triggers for the changes to come, and does their
- * work for the row that is on its way.  It cannot alter that row, so it deletes
- * the one in its place, and has the greater max_id put back before the commit.
+ * that runs.  It can neither alter the row nor turn an insert into an update.  So
+ * it has the worker restore the triggers, and makes the change come again.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "access/tableam.h"
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/supportnodes.h"
+#include "replication/logicalworker.h"
+#include "storage/ipc.h"
 #include "utils/rel.h"
 
 #include "catalog/merge.h"
-#include "catalog/tag_acl.h"
-#include "segment/buffer_table.h"
-#include "segment/xact.h"
+#include "request/client.h"
 
-PG_FUNCTION_INFO_V1(leaf_alloc_replicated);
-PG_FUNCTION_INFO_V1(leaf_alloc_replicated_support);
+PG_FUNCTION_INFO_V1(leaf_replicated);
+PG_FUNCTION_INFO_V1(leaf_replicated_support);
 
 static bool
 is_replicating(void)
@@ -33,82 +30,71 @@ is_replicating(void)
 	return SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA && applying_replicated_change();
 }
 
-/* The max_id of the row that has the tag, or 0.  An update has locked that row by now. */
-static int64
-make_room(Table *table, const char *tag)
+/*
+ * A caller that does not have the table open is writing to a copy made with LIKE.
+ * One that keeps the worker out has truncated the table, or has itself disabled
+ * the triggers.
+ */
+static bool
+triggers_were_skipped(Oid relid)
 {
-	bool		is_update = lookup_tag(table, tag) && row_is_held(table);
-	int64		max_id;
+	Table		table;
+	bool		skipped;
 
-	if (row_lock(table, tag, NULL) != ROW_LOCKED)
-		return 0;
-	max_id = alloc_read_row(table->row).max_id;
-	buffer_table_discard(tag);
-	if (!is_update)
-		table_delete_row(table);
-	return max_id;
+	if (merge_trigger_has_fired(relid))
+		return false;
+	table_begin(&table, relid, AccessShareLock, NULL);
+	skipped = table.relation->rd_refcnt > 1 && !table_is_held(&table);
+	table_end(&table, AccessShareLock);
+	return skipped;
 }
 
-/* A row that is being renamed can be told only by its lock. */
-static int64
-max_id_of_locked_row(Table *table)
-{
-	TableScanDesc scan = table_beginscan(table->relation, table->snapshot, 0, NULL);
-	int64		max_id = 0;
-
-	while (max_id == 0 && table_scan_getnextslot(scan, ForwardScanDirection, table->row))
-	{
-		if (row_is_held(table))
-			max_id = alloc_read_row(table->row).max_id;
-	}
-	table_endscan(scan);
-	return max_id;
-}
-
+/* What this transaction restored would be rolled back with it. */
 static void
-stand_in_for_triggers(Table *table, const char *tag, int64 max_id)
+restore_triggers(const char *table)
 {
-	int64		locked = 0;
-	int64		replaced;
+	RequestState state;
 
-	if (!alloc_triggers_always_fire(table))
+	request_begin(&state, leaf_refill_timeout);
+	do
 	{
-		locked = max_id_of_locked_row(table);
-		alloc_restore_triggers(table, NULL);
-	}
+		request_check_timeout(&state);
+		request_prepare(&state.request, REQUEST_RESTORE_TRIGGERS, table);
+		state.request.allocator = NULL;
+	} while (!request_attempt(&state));
+}
 
-	/*
-	 * Triggers that were restored after the statement began do not fire
-	 * either.
-	 */
-	replaced = make_room(table, tag);
-	if (Max(locked, replaced) > max_id)
-		private_raise_at_commit(tag, Max(locked, replaced));
+/* An error could disable a subscription.  Its workers exit like this when it is altered. */
+static void
+start_over(const char *table)
+{
+	if (IsLogicalWorker())
+	{
+		ereport(LOG, errmsg("logical replication worker will restart because the triggers of %s have been restored", table));
+		proc_exit(0);
+	}
+	ereport(ERROR,
+			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("could not apply a change to %s without its triggers", table),
+			errhint("They have been restored. Apply the transaction again."));
 }
 
 Datum
-leaf_alloc_replicated(PG_FUNCTION_ARGS)
+leaf_replicated(PG_FUNCTION_ARGS)
 {
-	Table		table;
+	const char *table = NameStr(*PG_GETARG_NAME(0));
 
-	/* Anyone can call this, even from a trigger that replication fires. */
-	if (!is_replicating() || !role_administers_tags(GetUserId()))
-		PG_RETURN_BOOL(true);
-
-	/*
-	 * Unless our caller has the table open too, it is writing to a copy made
-	 * with LIKE.
-	 */
-	alloc_begin(&table, RowExclusiveLock, NULL);
-	if (table.relation->rd_refcnt > 1)
-		stand_in_for_triggers(&table, tag_from_datum(PG_GETARG_DATUM(0)), PG_GETARG_INT64(1));
-	table_end(&table, NoLock);
+	if (is_replicating() && triggers_were_skipped(extension_relid(table, false)))
+	{
+		restore_triggers(table);
+		start_over(table);
+	}
 	PG_RETURN_BOOL(true);
 }
 
 /* Other writers are spared the call, and the need of a right to make it. */
 Datum
-leaf_alloc_replicated_support(PG_FUNCTION_ARGS)
+leaf_replicated_support(PG_FUNCTION_ARGS)
 {
 	const Node *request = (const Node *) PG_GETARG_POINTER(0);
 

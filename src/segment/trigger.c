@@ -203,6 +203,7 @@ leaf_alloc_edited(PG_FUNCTION_ARGS)
 	}
 	else if (read_row(trigger->tg_trigtuple, RelationGetDescr(trigger->tg_relation), &row))
 	{
+		merge_note_trigger(trigger);
 		if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event))
 			return PointerGetDatum(before_update(trigger, &row));
 		if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event))

@@ -382,19 +382,6 @@ private_high_water(const char *tag)
 	return state ? state->high_water : 0;
 }
 
-/* This transaction is about to write a max_id that is too low, and cannot help it. */
-void
-private_raise_at_commit(const char *tag, int64 max_id)
-{
-	PrivateTag *state = enter_state(tag);
-	Undo	   *entry = MemoryContextAlloc(TopTransactionContext, sizeof(Undo));
-
-	state->high_water = Max(state->high_water, max_id);
-	state->needs_repair = true;
-	*entry = (Undo) {.older = undone, .state = state};
-	undone = entry;
-}
-
 static void
 retire(PrivateTag *state)
 {

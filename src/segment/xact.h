@@ -19,7 +19,6 @@ extern void private_repair_all(void);
 
 /* For those who edit leaf_alloc, or notice that it has been edited */
 extern int64 private_high_water(const char *tag);
-extern void private_raise_at_commit(const char *tag, int64 max_id);
 extern void private_discard(const char *tag);
 extern void private_discard_all(void);
 extern void private_rename(const char *old_tag, const char *new_tag);

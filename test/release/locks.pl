@@ -18,10 +18,10 @@ $node->restart;
 
 my %use = (
 	leaf_alloc => 'SELECT FROM leaf_alloc',
-	leaf_worker => 'DELETE FROM leaf_worker',
+	leaf_worker => 'SELECT FROM leaf_worker',
 	leaf_segments => 'SELECT FROM leaf_segments',
 	leaf_columns => 'SELECT FROM leaf_columns');
-my $use_all = join ';', map({ $use{$_} } sort keys %use), "SELECT leaf_next_id('order') FROM generate_series(1, 20)";
+my $use_all = join ';', map({ $use{$_} } sort keys %use), 'DELETE FROM leaf_worker', "SELECT leaf_next_id('order') FROM generate_series(1, 20)";
 my ($client, $admin) = ($node->session, $node->session);
 
 for my $first (sort keys %use)

@@ -9,7 +9,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $publisher = start_node('publisher', allows_streaming => 'logical');
-my $subscriber = start_node('subscriber');
+my $subscriber = start_node('subscriber', conf => 'wal_retrieve_retry_interval = 10ms');
 my $tags = "SELECT string_agg(biz_tag || '=' || max_id, ' ' ORDER BY biz_tag) FROM leaf_alloc";
 my $source = $publisher->connstr('postgres');
 
