@@ -140,7 +140,7 @@ reset_cache(void)
 
 /*
  * PostgreSQL reads invalidations when it starts a transaction or takes a new lock,
- * and a statement that only draws need do neither.
+ * and a later statement of a transaction that only draws need do neither.
  */
 void
 tag_acl_notice_changes(void)
@@ -149,7 +149,7 @@ tag_acl_notice_changes(void)
 	static CommandId last_command;
 	TimestampTz statement = GetCurrentStatementStartTimestamp();
 
-	if (statement != last_statement)
+	if (statement != last_statement && statement != GetCurrentTransactionStartTimestamp())
 		AcceptInvalidationMessages();
 	if (unlikely(edits_are_silent) && (statement != last_statement || GetCurrentCommandId(false) != last_command))
 	{

@@ -36,6 +36,9 @@ typedef struct CallSite
 	bool		tag_is_constant;
 } CallSite;
 
+/* Most sites draw only once, and need no more than to point here. */
+static CallSite drawn_once;
+
 DrawHooks	draw_hooks;
 
 static inline Datum
@@ -141,46 +144,53 @@ tag_is_constant(const FmgrInfo *flinfo)
 	return call != NULL && IsA(call, FuncExpr) && IsA(linitial(((const FuncExpr *) call)->args), Const);
 }
 
-/*
- * The first draw of a statement takes note of changes in the catalogs.  A site
- * that outlives its statement gets no CallSite, so all its draws do.
- */
-static pg_noinline void
-begin_call_site(FmgrInfo *flinfo, const char *function)
+/* The SessionTag from which the current role may draw */
+static inline SessionTag *
+resolve(Datum tag, const char *function)
 {
-	notice_changes();
-	source_for_drawing(function);
-	if (tag_acl_check_lasts(flinfo))
-	{
-		CallSite   *site = MemoryContextAlloc(flinfo->fn_mcxt, sizeof(CallSite));
+	SessionTag *session_tag = session_tag_get(tag);
 
-		*site = (CallSite) {.tag_is_constant = tag_is_constant(flinfo)};
-		flinfo->fn_extra = site;
-	}
+	if (likely(session_tag->checked_version == settings_version && session_tag->checked_role == GetUserId()))
+		return session_tag;
+	source_for_drawing(function);
+	return check_tag(tag);
 }
 
-/* Check that a draw is allowed, find its SessionTag, and draw. */
+/*
+ * The first draw of a statement takes note of changes in the catalogs.  At a site
+ * that outlives its statement, every draw counts as the first.
+ */
+static pg_noinline Datum
+draw_first(FunctionCallInfo fcinfo, const char *function, TagCreator create)
+{
+	Datum		tag = tag_argument(fcinfo);
+
+	notice_changes();
+	source_for_drawing(function);
+	if (tag_acl_check_lasts(fcinfo->flinfo))
+		fcinfo->flinfo->fn_extra = &drawn_once;
+	return draw(resolve(tag, function), create);
+}
+
+/* A later draw, for which the CallSite has no valid SessionTag */
 static pg_noinline Datum
 resolve_and_draw(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 {
+	FmgrInfo   *flinfo = fcinfo->flinfo;
 	Datum		tag = tag_argument(fcinfo);
+	CallSite   *site = flinfo->fn_extra;
 	SessionTag *session_tag;
-	CallSite   *site;
 
-	if (fcinfo->flinfo->fn_extra == NULL)
-		begin_call_site(fcinfo->flinfo, function);
-	else if (unlikely(XactReadOnly))
-		source_for_drawing(function);
-
-	session_tag = session_tag_get(tag);
-	if (unlikely(session_tag->checked_version != settings_version || session_tag->checked_role != GetUserId()))
+	if (unlikely(site == &drawn_once))
 	{
-		source_for_drawing(function);
-		session_tag = check_tag(tag);
+		site = flinfo->fn_extra = MemoryContextAlloc(flinfo->fn_mcxt, sizeof(CallSite));
+		*site = (CallSite) {.tag_is_constant = tag_is_constant(flinfo)};
 	}
+	if (unlikely(XactReadOnly))
+		source_for_drawing(function);
 
-	site = fcinfo->flinfo->fn_extra;
-	if (site != NULL && site->tag_is_constant)
+	session_tag = resolve(tag, function);
+	if (site->tag_is_constant)
 	{
 		site->session_tag = session_tag;
 		site->settings_version = session_tag->checked_version;
@@ -194,8 +204,9 @@ draw_for_call(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 {
 	const CallSite *site = fcinfo->flinfo->fn_extra;
 
-	if (unlikely(site == NULL || site->settings_version != settings_version ||
-				 (unlikely(XactReadOnly) && !site->read_only_ok)))
+	if (unlikely(site == NULL))
+		return draw_first(fcinfo, function, create);
+	if (unlikely(site->settings_version != settings_version || (unlikely(XactReadOnly) && !site->read_only_ok)))
 		return resolve_and_draw(fcinfo, function, create);
 	return draw(site->session_tag, create);
 }
