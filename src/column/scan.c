@@ -167,6 +167,19 @@ sorts_as_ids(Oid type)
 		type == NUMERICOID || type == FLOAT8OID || type == FLOAT4OID;
 }
 
+static bool
+lock_for_search(IdSearch *search, Oid relid)
+{
+	if (!search->only_if_cheap)
+		LockRelationOid(relid, AccessShareLock);
+	else if (!ConditionalLockRelationOid(relid, AccessShareLock))
+	{
+		search->is_incomplete = true;
+		return false;
+	}
+	return true;
+}
+
 /* An index of all the rows, in the order of the column's IDs; or NULL. */
 static Relation
 open_ordering_index(const ColumnScan *scan)
@@ -180,8 +193,11 @@ open_ordering_index(const ColumnScan *scan)
 	indexes = RelationGetIndexList(scan->table);
 	foreach(cell, indexes)
 	{
-		Relation	index = index_open(lfirst_oid(cell), AccessShareLock);
+		Relation	index;
 
+		if (!lock_for_search(scan->search, lfirst_oid(cell)))
+			continue;
+		index = index_open(lfirst_oid(cell), NoLock);
 		if (index->rd_opfamily[0] == lookup_type_cache(scan->type, TYPECACHE_BTREE_OPFAMILY)->btree_opf &&
 			index->rd_index->indisvalid && index->rd_index->indkey.values[0] == scan->attnum &&
 			heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL))
@@ -315,14 +331,8 @@ scan_column(IdSearch *search, const Column *column)
 	if (search->start == InvalidSnapshot)
 		search->start = RegisterSnapshot(GetLatestSnapshot());
 
-	if (!search->only_if_cheap)
-		LockRelationOid(column->relid, AccessShareLock);
-	else if (!ConditionalLockRelationOid(column->relid, AccessShareLock))
-	{
-		search->is_incomplete = true;
+	if (!lock_for_search(search, column->relid))
 		return;
-	}
-
 	if ((table = try_relation_open(column->relid, NoLock)) != NULL)
 	{
 		read_table(search, table, column->attnum);
