@@ -104,4 +104,7 @@ extern bool column_uses_sequence(const Column *column);
 extern List *columns_on_tag(const char *tag);
 extern int64 tag_capacity(const char *tag);
 
+/* column_removed.c */
+extern bool tag_may_regain_columns(const char *tag, const List *columns);
+
 #endif							/* LEAF_COLUMN_DEFAULT_H */

@@ -123,6 +123,7 @@ create_key_tag(const char *tag, void *arg)
 	Oid			grantee = choose_grantee(tag, columns);
 	IdSearch	search;
 	TagSpec		spec;
+	bool		must_roll_back;
 
 	if (database_is_shared() || tag_has_floor(tag))
 		refuse(tag, "Other databases may have IDs of it, so it is not created unasked.",
@@ -133,8 +134,9 @@ create_key_tag(const char *tag, void *arg)
 	spec = tag_spec_for(columns, search.highest);
 	spec.grantee = grantee;
 
-	/* A rollback of TRUNCATE brings back rows that we could not read. */
-	if (search.has_new_file ? tag_create_in_transaction(tag, &spec) : tag_create_if_missing(tag, &spec))
+	/* A rollback of TRUNCATE, DROP or DETACH brings back unread rows. */
+	must_roll_back = search.has_new_file || tag_may_regain_columns(tag, columns);
+	if (must_roll_back ? tag_create_in_transaction(tag, &spec) : tag_create_if_missing(tag, &spec))
 		ereport(LOG,
 				errmsg("leaf created the missing tag \"%s\", starting at %lld", tag, (long long) spec.start));
 	skip_latecomers(tag, columns, search.highest);

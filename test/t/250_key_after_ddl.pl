@@ -1,0 +1,59 @@
+# A tag that appears after its transaction has taken a table from it has not seen
+# the rows that a rollback brings back, and so must not outlast it.
+
+use strict;
+use warnings FATAL => 'all';
+
+use LeafTest;
+use LeafTest::Keys;
+use Test::More;
+
+my $node = start_node('main');
+my $session = $node->session;
+
+# Makes the tag appear between a change and its rollback, and returns the next ID.
+sub draw_after_undoing
+{
+	my ($change) = @_;
+
+	$session->sql(<<~'SQL');
+		DROP TABLE IF EXISTS orders, returns, other;
+		TRUNCATE leaf_alloc;
+		CREATE TABLE orders (tenant integer DEFAULT 1, id bigint DEFAULT leaf_next_key('orders')) PARTITION BY LIST (tenant);
+		CREATE TABLE orders_1 PARTITION OF orders FOR VALUES IN (1);
+		CREATE TABLE orders_2 AS SELECT 2 AS tenant, 50::bigint AS id;
+		ALTER TABLE orders ATTACH PARTITION orders_2 FOR VALUES IN (2);
+		CREATE TABLE returns (id bigint DEFAULT leaf_next_key('orders'));
+		INSERT INTO returns VALUES (70);
+		CREATE TABLE other (id bigint DEFAULT leaf_next_key('other')) PARTITION BY LIST (id);
+		CREATE TABLE other_1 PARTITION OF other DEFAULT;
+		SQL
+	$session->sql('TRUNCATE returns') if $change =~ /orders_2/;
+	$session->sql("BEGIN; $change");
+	insert($session, 'orders');
+	$session->sql('ROLLBACK');
+	return insert($node, 'orders');
+}
+
+for (
+	[ 'DROP TABLE returns', 71 ],
+	[ 'ALTER TABLE returns DROP id', 71 ],
+	[ 'ALTER TABLE returns ALTER id SET DEFAULT 0', 71 ],
+	[ 'SAVEPOINT before; DROP TABLE returns; RELEASE before', 71 ],
+	[ 'DROP TABLE orders_2', 51 ],
+	[ 'ALTER TABLE orders DETACH PARTITION orders_2', 51 ])
+{
+	my ($change, $expected) = @$_;
+
+	is(draw_after_undoing($change), $expected, "the tag is above the rows after a rollback of $change");
+}
+
+for my $change (
+	'DROP TABLE other',
+	'SAVEPOINT before; DROP TABLE returns; ROLLBACK TO before',
+	'CREATE TABLE brief (LIKE returns INCLUDING DEFAULTS); DROP TABLE brief')
+{
+	is(draw_after_undoing($change), 72, "it outlasts a rollback of $change");
+}
+
+done_testing();
