@@ -25,6 +25,9 @@ extern bool follow_stop(const Column *column);
 extern bool column_is_followed(const Column *column);
 extern bool follow_needs_start(const Column *column);
 
+/* tag_skip_past() for an ID that a statement has inserted */
+extern void follow_skip_past(const char *tag, int64 id);
+
 /* For _PG_init() */
 extern void follow_install_hook(void);
 

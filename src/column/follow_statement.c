@@ -19,11 +19,11 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "column/follow.h"
 #include "column/follow_lastval.h"
 #include "column/follow_statement.h"
 #include "runtime/compat.h"
 #include "segment/session.h"
-#include "segment/tag.h"
 #include "snowflake/generator.h"
 
 typedef struct Statement
@@ -64,7 +64,7 @@ finish_segment_ids(const InsertedIds *ids)
 	if (drew)
 		lastval_set(session_tag->last_id);
 	if (must_skip)
-		tag_skip_past(text_to_cstring(ids->tag), ids->highest);
+		follow_skip_past(text_to_cstring(ids->tag), ids->highest);
 }
 
 /* Other columns may have drawn since, so the last ID drawn need not be ours. */

@@ -194,6 +194,16 @@ sync_if_due(const char *tag)
 		sync_must_repeat = true;
 }
 
+/* A write of the tag's row could hide that a sync is due. */
+void
+follow_skip_past(const char *tag, int64 id)
+{
+	if (tag_try_skip_past(tag, id))
+		return;
+	sync_if_due(tag);
+	tag_skip_past(tag, id);
+}
+
 /* A new buffer would know of these rows only by the age of the tag's row. */
 static int64
 highest_unsynced(const char *tag)

@@ -129,20 +129,26 @@ skip_in_buffer(const char *tag, int64 id)
 	return suffices;
 }
 
+bool
+tag_try_skip_past(const char *tag, int64 id)
+{
+	if (id < 0)
+		return true;
+	buffers_verify();
+	private_repair_all();
+	private_skip_past(tag, id);
+	if (skip_in_buffer(tag, id) && private_lowest_id(tag) > id)
+		return true;
+	return tags_are_remote(leaf_refill_timeout) || tag_lowest_unused(tag) > id;
+}
+
 void
 tag_skip_past(const char *tag, int64 id)
 {
 	RangeRequest ask = {.at_least = id < NO_ID ? id + 1 : NO_ID};
 	RequestState state;
 
-	if (id < 0)
-		return;
-	buffers_verify();
-	private_repair_all();
-	private_skip_past(tag, id);
-	if (skip_in_buffer(tag, id) && private_lowest_id(tag) > id)
-		return;
-	if (!tags_are_remote(leaf_refill_timeout) && tag_lowest_unused(tag) <= id)
+	if (!tag_try_skip_past(tag, id))
 		source_reserve(&state, REQUEST_SKIP, tag, &ask, true);
 }
 

@@ -37,6 +37,9 @@ extern bool tag_advance_on_allocator(const char *tag, const TagSpec *spec);
  */
 extern void tag_skip_past(const char *tag, int64 id);
 
+/* The same without a write; false if it takes one. */
+extern bool tag_try_skip_past(const char *tag, int64 id);
+
 /* Return the unused IDs to the row, if that is safe.  Call before locking it. */
 extern void tag_give_back(const char *tag);
 
