@@ -205,28 +205,42 @@ follow_skip_past(const char *tag, int64 id)
 }
 
 /* A new buffer would know of these rows only by the age of the tag's row. */
-static int64
-highest_unsynced(const char *tag)
+static void
+search_unsynced(IdSearch *search, const char *tag, TransactionId trusted)
 {
 	const List *followers = follow_map_find(tag);
-	SyncMark	mark = read_mark(tag);
-	IdSearch	search = {.only_if_cheap = true, .cheap_blocks = SMALL_TABLE_BLOCKS, .highest = NO_HIGHEST_ID};
-	TransactionId trusted;
 	ListCell   *cell;
 
-	if (followers == NIL || mark.stamp == stamp_of(followers))
-		return NO_HIGHEST_ID;
-
-	trusted = trusted_through(tag, mark);
+	if (followers == NIL || read_mark(tag).stamp == stamp_of(followers))
+		return;
 	foreach(cell, followers)
 	{
 		const Follower *follower = lfirst(cell);
 
 		if (follower->fires_always && TransactionIdFollows(follower->xmin, trusted))
-			search_followed(&search, tag, follower);
+			search_followed(search, tag, follower);
 	}
-	search_end(&search);
+	search_end(search);
+}
+
+static int64
+highest_unsynced(const char *tag)
+{
+	IdSearch	search = {.only_if_cheap = true, .cheap_blocks = SMALL_TABLE_BLOCKS, .highest = NO_HIGHEST_ID};
+
+	if (follow_map_find(tag) != NIL)
+		search_unsynced(&search, tag, trusted_through(tag, read_mark(tag)));
 	return search.lacks_index || search.is_incomplete ? PG_INT64_MAX : search.highest;
+}
+
+/* Unlike the worker, an editor cannot leave the row alone, but has time to scan. */
+static int64
+highest_hidden_by_edit(const char *tag, TransactionId last_writer)
+{
+	IdSearch	search = {.in_draw = true, .highest = NO_HIGHEST_ID};
+
+	search_unsynced(&search, tag, last_writer);
+	return search.highest;
 }
 
 void
@@ -236,6 +250,7 @@ follow_install_hook(void)
 		.notice_changes = follow_map_refresh,
 		.before_draw = sync_if_due,
 		.highest_unsynced = highest_unsynced,
+		.highest_hidden_by_edit = highest_hidden_by_edit,
 	};
 	RegisterXactCallback(at_transaction_event, NULL);
 	RegisterSubXactCallback(at_subtransaction_event, NULL);

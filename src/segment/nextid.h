@@ -47,6 +47,9 @@ typedef struct DrawHooks
 	 * before_draw
 	 */
 	int64		(*highest_unsynced) (const char *tag);
+
+	/* The highest of those IDs, or -1, for a user's update of the row */
+	int64		(*highest_hidden_by_edit) (const char *tag, TransactionId last_writer);
 } DrawHooks;
 
 extern DrawHooks draw_hooks;

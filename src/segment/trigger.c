@@ -25,6 +25,7 @@
 #include "catalog/timeline.h"
 #include "request/client.h"
 #include "segment/buffer_table.h"
+#include "segment/nextid.h"
 #include "segment/tag.h"
 #include "segment/trigger.h"
 #include "segment/xact.h"
@@ -117,6 +118,33 @@ checked_max_id(const EditedRow *old, const EditedRow *new)
 	return max_id;
 }
 
+/*
+ * The age of a row's version tells whether the tag has yet to skip after a
+ * failover, or to sync with a followed table.  The new version will seem to have
+ * done both, so its max_id must be at least this.  A node's rows are floors.
+ */
+static int64
+max_id_owed(const TriggerData *trigger, const EditedRow *old)
+{
+	TransactionId last_writer = HeapTupleHeaderGetXmin(trigger->tg_trigtuple->t_data);
+	int64		stored = draw_hooks.highest_hidden_by_edit(old->tag, last_writer);
+	bool		must_skip = timeline_row_must_skip(last_writer);
+	int64		max_id = old->max_id;
+
+	if ((!must_skip && stored < 0) || tags_are_remote(leaf_refill_timeout))
+		return max_id;
+
+	if (must_skip)
+	{
+		TagRow		sizes = alloc_read_row(trigger->tg_trigslot);
+
+		max_id = timeline_skip(old->tag, max_id, Max(sizes.step, sizes.max_step));
+	}
+	if (stored >= tag_lowest_buffered(old->tag))
+		edit_discard_tag(old->tag);
+	return Max(max_id, stored < NO_ID ? stored + 1 : NO_ID);
+}
+
 static HeapTuple
 stamp_row(HeapTuple tuple, TupleDesc desc, int64 max_id)
 {
@@ -141,16 +169,11 @@ before_update(const TriggerData *trigger, const EditedRow *old)
 	if (!read_row(trigger->tg_newtuple, desc, &new))
 		return trigger->tg_newtuple;
 	if (!is_restart)
-		new.max_id = checked_max_id(old, &new);
-
-	/* The new version will seem to have skipped.  A node's rows are floors. */
-	if (timeline_row_must_skip(HeapTupleHeaderGetXmin(trigger->tg_trigtuple->t_data)) && !is_restart &&
-		!tags_are_remote(leaf_refill_timeout))
 	{
-		TagRow		sizes = alloc_read_row(trigger->tg_trigslot);
-		int64		skipped = timeline_skip(old->tag, old->max_id, Max(sizes.step, sizes.max_step));
+		int64		checked = checked_max_id(old, &new);
+		int64		owed = max_id_owed(trigger, old);
 
-		new.max_id = Max(new.max_id, skipped);
+		new.max_id = Max(checked, owed);
 	}
 
 	if (is_restart || strcmp(old->tag, new.tag) != 0)
