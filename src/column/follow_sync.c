@@ -24,6 +24,7 @@
 #include "access/transam.h"
 #include "access/xact.h"
 #include "access/xlog.h"
+#include "utils/inval.h"
 #include "utils/snapmgr.h"
 
 #include "column/follow.h"
@@ -235,11 +236,14 @@ highest_unsynced(const char *tag)
 
 /* Unlike the worker, an editor cannot leave the row alone, but has time to scan. */
 static int64
-highest_hidden_by_edit(const char *tag, TransactionId last_writer)
+highest_hidden_by_edit(const char *tag)
 {
 	IdSearch	search = {.in_draw = true, .highest = NO_HIGHEST_ID};
 
-	search_unsynced(&search, tag, last_writer);
+	/* A trigger may have come while we waited for the row. */
+	AcceptInvalidationMessages();
+	if (follow_map_find(tag) != NIL)
+		search_unsynced(&search, tag, last_writer_of_tag(tag));
 	return search.highest;
 }
 

@@ -48,8 +48,8 @@ typedef struct DrawHooks
 	 */
 	int64		(*highest_unsynced) (const char *tag);
 
-	/* The highest of those IDs, or -1, for a user's update of the row */
-	int64		(*highest_hidden_by_edit) (const char *tag, TransactionId last_writer);
+	/* The highest of those IDs, or -1, for an edit that has locked the row */
+	int64		(*highest_hidden_by_edit) (const char *tag);
 } DrawHooks;
 
 extern DrawHooks draw_hooks;

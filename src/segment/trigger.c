@@ -126,9 +126,8 @@ checked_max_id(const EditedRow *old, const EditedRow *new)
 static int64
 max_id_owed(const TriggerData *trigger, const EditedRow *old)
 {
-	TransactionId last_writer = HeapTupleHeaderGetXmin(trigger->tg_trigtuple->t_data);
-	int64		stored = draw_hooks.highest_hidden_by_edit(old->tag, last_writer);
-	bool		must_skip = timeline_row_must_skip(last_writer);
+	int64		stored = draw_hooks.highest_hidden_by_edit(old->tag);
+	bool		must_skip = timeline_row_must_skip(HeapTupleHeaderGetXmin(trigger->tg_trigtuple->t_data));
 	int64		max_id = old->max_id;
 
 	if ((!must_skip && stored < 0) || tags_are_remote(leaf_refill_timeout))
@@ -191,16 +190,31 @@ before_update(const TriggerData *trigger, const EditedRow *old)
 	return stamp_row(trigger->tg_newtuple, desc, new.max_id);
 }
 
+/* A merge fires no trigger, and hides a sync that is due as an update would. */
+static void
+merge_row(const TriggerData *trigger, const EditedRow *new)
+{
+	int64		stored = draw_hooks.highest_hidden_by_edit(new->tag);
+	TriggerData merged = *trigger;
+
+	if (stored >= new->max_id && !tags_are_remote(leaf_refill_timeout))
+		merged.tg_trigtuple = stamp_row(trigger->tg_trigtuple, RelationGetDescr(trigger->tg_relation),
+										stored < NO_ID ? stored + 1 : NO_ID);
+	merge_insert(&merged, Anum_leaf_alloc_max_id);
+}
+
 /* NULL if logical replication or a dump has brought a tag that we have already. */
 static HeapTuple
-before_insert(const TriggerData *trigger, const char *tag)
+before_insert(const TriggerData *trigger, const EditedRow *new)
 {
+	const char *tag = new->tag;
+
 	timeline_note_fork();
 
 	/* Locking the row makes the failover skip that a merge would hide. */
 	if ((applying_replicated_change() || loading_dump()) && tag_lock(tag) >= 0)
 	{
-		merge_insert(trigger, Anum_leaf_alloc_max_id);
+		merge_row(trigger, new);
 		edit_discard_tag(tag);
 		return NULL;
 	}
@@ -230,7 +244,7 @@ leaf_alloc_edited(PG_FUNCTION_ARGS)
 		if (TRIGGER_FIRED_BY_UPDATE(trigger->tg_event))
 			return PointerGetDatum(before_update(trigger, &row));
 		if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
-			return PointerGetDatum(before_insert(trigger, row.tag));
+			return PointerGetDatum(before_insert(trigger, &row));
 		edit_forget_tag(row.tag);
 		tag_acl_dropped(row.tag);
 	}

@@ -1,0 +1,42 @@
+# A followed table without an index is scanned if its trigger is newer than the
+# tag's row.  A dump that merges into that row writes it, as does an edit that
+# began before the trigger was there, and neither must take the sign away.
+
+use strict;
+use warnings FATAL => 'all';
+
+use LeafTest;
+use LeafTest::Keys;
+use Test::More;
+
+my $node = start_node('main');
+
+# The second partition has the IDs from 2 to 9000, and is yet to be attached.
+$node->sql(<<~"SQL") for qw(merged ahead waited);
+	SELECT leaf_create_tag('$_');
+	CREATE TABLE $_ (id bigint DEFAULT leaf_next_key('$_'), tenant integer DEFAULT 1) PARTITION BY LIST (tenant);
+	CREATE TABLE ${_}_1 PARTITION OF $_ FOR VALUES IN (1);
+	CREATE TABLE ${_}_2 AS SELECT generate_series(2, 9000::bigint) AS id, 2 AS tenant;
+	SELECT leaf_follow('$_', 'id');
+	SQL
+
+$node->sql("ALTER TABLE $_ ATTACH PARTITION ${_}_2 FOR VALUES IN (2)") for qw(merged ahead);
+$node->sql(<<~'SQL');
+	SET check_function_bodies = off;
+	SET row_security = off;
+	INSERT INTO leaf_alloc (biz_tag, max_id) VALUES ('merged', 5), ('ahead', 20000);
+	SQL
+is(insert($node, 'merged'), 9001, 'a partition is read although a dump has since brought the tag');
+is(insert($node, 'ahead'), 20000, 'a dump that is above the partition keeps its max_id');
+
+my ($holder, $editor) = ($node->session, $node->session);
+my $edit = "UPDATE leaf_alloc SET description = 'edited' WHERE biz_tag = 'waited'";
+$editor->sql($edit);
+$holder->sql("BEGIN; SELECT FROM leaf_alloc WHERE biz_tag = 'waited' FOR UPDATE");
+$editor->submit($edit)->wait_until_blocked;
+$node->sql('ALTER TABLE waited ATTACH PARTITION waited_2 FOR VALUES IN (2)');
+$holder->sql('COMMIT');
+$editor->output;
+is(insert($node, 'waited'), 9001, 'a partition is read that came while an edit waited for the row');
+
+done_testing();
