@@ -15,6 +15,7 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "access/transam.h"
 #include "catalog/partition.h"
 #include "catalog/pg_depend.h"
 #include "catalog/pg_proc.h"
@@ -57,8 +58,12 @@ read_trigger(HeapTuple tuple, TupleDesc desc)
 	if (form->tgnargs > 1)
 		trigger->tag = pstrdup(arguments + strlen(arguments) + 1);
 
+	/* VACUUM can freeze a row at once, so only a wraparound shows it is old. */
+	trigger->xmin = HeapTupleHeaderGetRawXmin(tuple->t_data);
+	if (!TransactionIdPrecedes(trigger->xmin, ReadNextTransactionId()))
+		trigger->xmin = FrozenTransactionId;
+
 	/* The row's address tells apart the versions that one transaction wrote. */
-	trigger->xmin = HeapTupleHeaderGetXmin(tuple->t_data);
 	trigger->stamp = (uint32) hash_bytes_extended((const unsigned char *) &tuple->t_self, sizeof(ItemPointerData),
 												  HeapTupleHeaderGetRawXmin(tuple->t_data));
 	return trigger;
