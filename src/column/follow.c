@@ -220,7 +220,7 @@ start_following(const Column *column, List *family)
 	if (tags_are_remote(leaf_refill_timeout))
 		tag_catch_up_on_allocator(column->draw.tag, family, search.highest, false);
 	else
-		tag_skip_past(column->draw.tag, search.highest);
+		follow_skip_past(column->draw.tag, search.highest);
 }
 
 Datum

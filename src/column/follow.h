@@ -25,7 +25,7 @@ extern bool follow_stop(const Column *column);
 extern bool column_is_followed(const Column *column);
 extern bool follow_needs_start(const Column *column);
 
-/* tag_skip_past() for an ID that a statement has inserted */
+/* tag_skip_past() for an ID that is stored in a followed column */
 extern void follow_skip_past(const char *tag, int64 id);
 
 /* For _PG_init() */
