@@ -140,7 +140,8 @@ reset_cache(void)
 
 /*
  * PostgreSQL reads invalidations when it starts a transaction or takes a new lock,
- * and a later statement of a transaction that only draws need do neither.
+ * and a statement that only draws need do neither.  Even a transaction's first may
+ * have waited since, as for an advisory lock.
  */
 void
 tag_acl_notice_changes(void)
@@ -149,7 +150,7 @@ tag_acl_notice_changes(void)
 	static CommandId last_command;
 	TimestampTz statement = GetCurrentStatementStartTimestamp();
 
-	if (statement != last_statement && statement != GetCurrentTransactionStartTimestamp())
+	if (statement != last_statement)
 		AcceptInvalidationMessages();
 	if (unlikely(edits_are_silent) && (statement != last_statement || GetCurrentCommandId(false) != last_command))
 	{
