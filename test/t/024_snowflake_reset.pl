@@ -29,7 +29,8 @@ sub is_stopped
 		'58000', qr/clock is 3153\d{4}\.\d+ s behind.*in this database/s, $name);
 }
 
-# The ID has the clock's time, and the stored horizon is just above it.
+# The ID has the clock's time.  The stored horizon is above it, and at most a
+# second ahead of the clock, which may have moved on before it was stored.
 sub draws_normally
 {
 	my ($session, $name) = @_;
@@ -37,7 +38,7 @@ sub draws_normally
 	my $result = $session->attempt(<<~'SQL');
 		SELECT snowflake_timestamp(snowflake_next_id()) AS at \gset
 		SELECT clock_timestamp() - :'at' BETWEEN '0' AND '1 h',
-		       horizon - :'at' BETWEEN '1 ms' AND '1 s', clock_behind
+		       horizon > :'at' AND horizon - clock_timestamp() <= '1 s', clock_behind
 		FROM snowflake_status
 		SQL
 
