@@ -11,16 +11,8 @@ use Test::More;
 
 my $node = start_node('main');
 
-# The second partition has the IDs from 2 to 9000, and is yet to be attached.
-$node->sql(<<~"SQL") for qw(merged ahead waited);
-	SELECT leaf_create_tag('$_');
-	CREATE TABLE $_ (id bigint DEFAULT leaf_next_key('$_'), tenant integer DEFAULT 1) PARTITION BY LIST (tenant);
-	CREATE TABLE ${_}_1 PARTITION OF $_ FOR VALUES IN (1);
-	CREATE TABLE ${_}_2 AS SELECT generate_series(2, 9000::bigint) AS id, 2 AS tenant;
-	SELECT leaf_follow('$_', 'id');
-	SQL
-
-$node->sql("ALTER TABLE $_ ATTACH PARTITION ${_}_2 FOR VALUES IN (2)") for qw(merged ahead);
+partitioned_table($node, $_) for qw(merged ahead waited);
+$node->sql(attach_partition($_)) for qw(merged ahead);
 $node->sql(<<~'SQL');
 	SET check_function_bodies = off;
 	SET row_security = off;
@@ -45,7 +37,7 @@ sub during_edit
 	return;
 }
 
-during_edit(waited => 'ALTER TABLE waited ATTACH PARTITION waited_2 FOR VALUES IN (2)');
+during_edit(waited => attach_partition('waited'));
 is(insert($node, 'waited'), 9001, 'a partition is read that came while an edit waited for the row');
 
 # A restore creates the trigger after the rows.

@@ -10,14 +10,10 @@ use Test::More;
 
 my $node = start_node('main');
 
+partitioned_table($node, 'orders');
+$node->sql(attach_partition('orders'));
 $node->sql(<<~'SQL');
-	SELECT leaf_create_tag('shared');
-	CREATE TABLE orders (id bigint DEFAULT leaf_next_key('shared'), tenant integer DEFAULT 1) PARTITION BY LIST (tenant);
-	CREATE TABLE orders_1 PARTITION OF orders FOR VALUES IN (1);
-	CREATE TABLE orders_2 AS SELECT generate_series(2, 9000::bigint) AS id, 2 AS tenant;
-	SELECT leaf_follow('orders', 'id');
-	ALTER TABLE orders ATTACH PARTITION orders_2 FOR VALUES IN (2);
-	CREATE TABLE quotes (id bigint DEFAULT leaf_next_key('shared'));
+	CREATE TABLE quotes (id bigint DEFAULT leaf_next_key('orders'));
 	INSERT INTO quotes VALUES (50);
 	SELECT leaf_follow('quotes', 'id');
 	SQL

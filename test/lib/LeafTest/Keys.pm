@@ -20,7 +20,7 @@ use warnings FATAL => 'all';
 
 use Exporter 'import';
 
-our @EXPORT = qw(followed_table insert triggers_of unseen);
+our @EXPORT = qw(followed_table partitioned_table attach_partition insert triggers_of unseen);
 
 =item followed_table($client, $name, $type)
 
@@ -39,6 +39,39 @@ sub followed_table
 		SELECT leaf_follow('$name', 'id');
 		SQL
 	return;
+}
+
+=item partitioned_table($client, $name)
+
+Creates a tag and a partitioned table of this name, and follows its C<id>, which
+has no index.  A second partition, with the IDs from 2 to 9000, is left unattached.
+
+=cut
+
+sub partitioned_table
+{
+	my ($client, $name) = @_;
+
+	$client->sql(<<~"SQL");
+		SELECT leaf_create_tag('$name');
+		CREATE TABLE $name (id bigint DEFAULT leaf_next_key('$name'), tenant integer DEFAULT 1) PARTITION BY LIST (tenant);
+		CREATE TABLE ${name}_1 PARTITION OF $name FOR VALUES IN (1);
+		CREATE TABLE ${name}_2 AS SELECT generate_series(2, 9000::bigint) AS id, 2 AS tenant;
+		SELECT leaf_follow('$name', 'id');
+		SQL
+	return;
+}
+
+=item attach_partition($table)
+
+The statement that attaches that partition.
+
+=cut
+
+sub attach_partition
+{
+	my ($table) = @_;
+	return "ALTER TABLE $table ATTACH PARTITION ${table}_2 FOR VALUES IN (2)";
 }
 
 =item insert($client, $table)
