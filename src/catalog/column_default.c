@@ -73,6 +73,24 @@ read_own_default(Column *column)
 	table_close(catalog, AccessShareLock);
 }
 
+List *
+all_domains(void)
+{
+	Relation	catalog = table_open(TypeRelationId, AccessShareLock);
+	List	   *domains = NIL;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&key, Anum_pg_type_typtype, BTEqualStrategyNumber, F_CHAREQ, CharGetDatum(TYPTYPE_DOMAIN));
+	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &key);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+		domains = lappend_oid(domains, ((Form_pg_type) GETSTRUCT(tuple))->oid);
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return domains;
+}
+
 /* A domain's default less outer casts, or NULL. */
 Node *
 domain_default(Oid type)

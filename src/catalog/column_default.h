@@ -91,6 +91,7 @@ extern Draw draw_from_expression(Node *expression);
  */
 extern Column *column_read(Oid relid, AttrNumber attnum);
 extern Column *column_named(Oid relid, const char *name);
+extern List *all_domains(void);
 extern Node *domain_default(Oid type);
 extern List *columns_of_table(Oid relid);
 extern List *columns_with_defaults(void);

@@ -16,9 +16,6 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
 #include "access/transam.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_class.h"
@@ -26,7 +23,6 @@
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
-#include "utils/fmgroids.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -161,23 +157,17 @@ index_dependents(Oid classid, Oid objid)
 static void
 index_domains(void)
 {
-	Relation	catalog = table_open(TypeRelationId, AccessShareLock);
-	ScanKeyData key;
-	SysScanDesc scan;
-	HeapTuple	tuple;
+	List	   *domains = all_domains();
+	ListCell   *cell;
 
-	ScanKeyInit(&key, Anum_pg_type_typtype, BTEqualStrategyNumber, F_CHAREQ, CharGetDatum(TYPTYPE_DOMAIN));
-	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &key);
-	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	foreach(cell, domains)
 	{
-		Oid			domain = ((Form_pg_type) GETSTRUCT(tuple))->oid;
+		Oid			domain = lfirst_oid(cell);
 
 		watch_domain(domain);
 		if (draw_from_expression(domain_default(domain)).tag != NULL)
 			index_dependents(TypeRelationId, domain);
 	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
 }
 
 static void

@@ -4,7 +4,8 @@
  *	  Columns that this transaction has taken from a tag.
  *
  * A rollback brings them back with their IDs.  Until then their only trace is a
- * deleted row of a catalog: the default, or the link to the table that has it.
+ * deleted row of a catalog: the default, the link to the table that has it, or
+ * the column whose domain has it.
  *
  *-------------------------------------------------------------------------
  */
@@ -16,6 +17,7 @@
 #include "access/xact.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -46,13 +48,55 @@ have_deleted(Oid relid, RowTest test, const void *arg)
 }
 
 static bool
-default_names_tag(HeapTuple row, TupleDesc desc, const void *tag)
+names_tag(Node *expression, const char *tag)
 {
-	bool		isnull;
-	Datum		tree = heap_getattr(row, Anum_pg_attrdef_adbin, desc, &isnull);
-	Draw		draw = draw_from_expression(stringToNode(TextDatumGetCString(tree)));
+	Draw		draw = draw_from_expression(expression);
 
 	return draw.tag != NULL && strcmp(draw.tag, tag) == 0;
+}
+
+static Node *
+stored_expression(HeapTuple row, AttrNumber column, TupleDesc desc)
+{
+	bool		isnull;
+	Datum		tree = heap_getattr(row, column, desc, &isnull);
+
+	return isnull ? NULL : stringToNode(TextDatumGetCString(tree));
+}
+
+static bool
+default_names_tag(HeapTuple row, TupleDesc desc, const void *tag)
+{
+	return names_tag(stored_expression(row, Anum_pg_attrdef_adbin, desc), tag);
+}
+
+static bool
+domain_names_tag(HeapTuple row, TupleDesc desc, const void *tag)
+{
+	return names_tag(stored_expression(row, Anum_pg_type_typdefaultbin, desc), tag);
+}
+
+static bool
+has_type(HeapTuple row, TupleDesc desc, const void *type)
+{
+	return ((Form_pg_attribute) GETSTRUCT(row))->atttypid == *(const Oid *) type;
+}
+
+/* pg_attribute is large, so it is read only for a domain of this tag. */
+static bool
+have_changed_column_of_domain(const char *tag)
+{
+	List	   *domains = all_domains();
+	ListCell   *cell;
+
+	foreach(cell, domains)
+	{
+		Oid			domain = lfirst_oid(cell);
+
+		if (names_tag(domain_default(domain), tag) && have_deleted(AttributeRelationId, has_type, &domain))
+			return true;
+	}
+	return false;
 }
 
 static bool
@@ -77,5 +121,7 @@ tag_may_regain_columns(const char *tag, const List *columns)
 {
 	return TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
 		(have_deleted(AttrDefaultRelationId, default_names_tag, tag) ||
-		 have_deleted(InheritsRelationId, links_one_of, columns));
+		 have_deleted(InheritsRelationId, links_one_of, columns) ||
+		 have_deleted(TypeRelationId, domain_names_tag, tag) ||
+		 have_changed_column_of_domain(tag));
 }

@@ -17,7 +17,8 @@ sub draw_after_undoing
 	my ($change) = @_;
 
 	$session->sql(<<~'SQL');
-		DROP TABLE IF EXISTS orders, returns, other;
+		DROP TABLE IF EXISTS orders, returns, refunds, other;
+		DROP DOMAIN IF EXISTS order_id;
 		TRUNCATE leaf_alloc;
 		CREATE TABLE orders (tenant integer DEFAULT 1, id bigint DEFAULT leaf_next_key('orders')) PARTITION BY LIST (tenant);
 		CREATE TABLE orders_1 PARTITION OF orders FOR VALUES IN (1);
@@ -25,10 +26,13 @@ sub draw_after_undoing
 		ALTER TABLE orders ATTACH PARTITION orders_2 FOR VALUES IN (2);
 		CREATE TABLE returns (id bigint DEFAULT leaf_next_key('orders'));
 		INSERT INTO returns VALUES (70);
+		CREATE DOMAIN order_id AS bigint DEFAULT leaf_next_key('orders');
+		CREATE TABLE refunds AS SELECT 60::order_id AS id;
 		CREATE TABLE other (id bigint DEFAULT leaf_next_key('other')) PARTITION BY LIST (id);
 		CREATE TABLE other_1 PARTITION OF other DEFAULT;
 		SQL
-	$session->sql('TRUNCATE returns') if $change =~ /orders_2/;
+	$session->sql('TRUNCATE returns') if $change =~ /orders_2|refunds|order_id/;
+	$session->sql('TRUNCATE refunds') if $change =~ /orders_2/;
 	$session->sql("BEGIN; $change");
 	insert($session, 'orders');
 	$session->sql('ROLLBACK');
@@ -40,6 +44,10 @@ for (
 	[ 'ALTER TABLE returns DROP id', 71 ],
 	[ 'ALTER TABLE returns ALTER id SET DEFAULT 0', 71 ],
 	[ 'SAVEPOINT before; DROP TABLE returns; RELEASE before', 71 ],
+	[ 'DROP TABLE refunds', 61 ],
+	[ 'ALTER TABLE refunds ALTER id SET DEFAULT 0', 61 ],
+	[ 'ALTER DOMAIN order_id DROP DEFAULT', 61 ],
+	[ 'DROP DOMAIN order_id CASCADE', 61 ],
 	[ 'DROP TABLE orders_2', 51 ],
 	[ 'ALTER TABLE orders DETACH PARTITION orders_2', 51 ])
 {
