@@ -153,7 +153,7 @@ start_generation(TagBuffer *buffer)
 bool
 buffer_skip_past(TagBuffer *buffer, int64 id)
 {
-	int64		after = id < NO_ID ? id + 1 : NO_ID;
+	int64		after = id_past(id);
 	IdRange		skipped = {buffer->current.start, Max(Min(after, buffer->current.end), buffer->current.start)};
 	uint64		target = buffer->first_pos + range_count(skipped, buffer->stripe);
 	uint64		position = pg_atomic_read_u64(&buffer->next_pos);

@@ -23,6 +23,13 @@
 #define NO_POSITION 0
 #define NO_ID PG_INT64_MAX
 
+/* Where a tag resumes if it must skip an ID; past the last, it is used up. */
+static inline int64
+id_past(int64 id)
+{
+	return id < NO_ID ? id + 1 : NO_ID;
+}
+
 /* What leaf_segments tells about a tag's past */
 typedef struct BufferStats
 {

@@ -145,7 +145,7 @@ tag_try_skip_past(const char *tag, int64 id)
 void
 tag_skip_past(const char *tag, int64 id)
 {
-	RangeRequest ask = {.at_least = id < NO_ID ? id + 1 : NO_ID};
+	RangeRequest ask = {.at_least = id_past(id)};
 	RequestState state;
 
 	if (!tag_try_skip_past(tag, id))

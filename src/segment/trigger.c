@@ -141,7 +141,7 @@ max_id_owed(const TriggerData *trigger, const EditedRow *old)
 	}
 	if (stored >= tag_lowest_buffered(old->tag))
 		edit_discard_tag(old->tag);
-	return Max(max_id, stored < NO_ID ? stored + 1 : NO_ID);
+	return Max(max_id, id_past(stored));
 }
 
 static HeapTuple
@@ -198,8 +198,7 @@ merge_row(const TriggerData *trigger, const EditedRow *new)
 	TriggerData merged = *trigger;
 
 	if (stored >= new->max_id && !tags_are_remote(leaf_refill_timeout))
-		merged.tg_trigtuple = stamp_row(trigger->tg_trigtuple, RelationGetDescr(trigger->tg_relation),
-										stored < NO_ID ? stored + 1 : NO_ID);
+		merged.tg_trigtuple = stamp_row(trigger->tg_trigtuple, RelationGetDescr(trigger->tg_relation), id_past(stored));
 	merge_insert(&merged, Anum_leaf_alloc_max_id);
 }
 
