@@ -205,15 +205,21 @@ follow_skip_past(const char *tag, int64 id)
 	tag_skip_past(tag, id);
 }
 
-/* A new buffer would know of these rows only by the age of the tag's row. */
-static void
-search_unsynced(IdSearch *search, const char *tag, TransactionId trusted)
+/* A tag's followers, or NIL if its buffer has caught up with them */
+static const List *
+unsynced_followers(const char *tag)
 {
 	const List *followers = follow_map_find(tag);
+
+	return followers != NIL && read_mark(tag).stamp != stamp_of(followers) ? followers : NIL;
+}
+
+/* A new buffer would know of these rows only by the age of the tag's row. */
+static void
+search_newer(IdSearch *search, const char *tag, const List *followers, TransactionId trusted)
+{
 	ListCell   *cell;
 
-	if (followers == NIL || read_mark(tag).stamp == stamp_of(followers))
-		return;
 	foreach(cell, followers)
 	{
 		const Follower *follower = lfirst(cell);
@@ -228,9 +234,10 @@ static int64
 highest_unsynced(const char *tag)
 {
 	IdSearch	search = {.only_if_cheap = true, .cheap_blocks = SMALL_TABLE_BLOCKS, .highest = NO_HIGHEST_ID};
+	const List *followers = unsynced_followers(tag);
 
-	if (follow_map_find(tag) != NIL)
-		search_unsynced(&search, tag, trusted_through(tag, read_mark(tag)));
+	if (followers != NIL)
+		search_newer(&search, tag, followers, trusted_through(tag, read_mark(tag)));
 	return search.lacks_index || search.is_incomplete ? PG_INT64_MAX : search.highest;
 }
 
@@ -239,11 +246,12 @@ static int64
 highest_hidden_by_edit(const char *tag)
 {
 	IdSearch	search = {.in_draw = true, .highest = NO_HIGHEST_ID};
+	const List *followers;
 
 	/* A trigger may have come while we waited for the row. */
 	AcceptInvalidationMessages();
-	if (follow_map_find(tag) != NIL)
-		search_unsynced(&search, tag, last_writer_of_tag(tag));
+	if ((followers = unsynced_followers(tag)) != NIL)
+		search_newer(&search, tag, followers, last_writer_of_tag(tag));
 	return search.highest;
 }
 
