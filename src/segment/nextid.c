@@ -144,12 +144,10 @@ tag_is_constant(const FmgrInfo *flinfo)
 	return call != NULL && IsA(call, FuncExpr) && IsA(linitial(((const FuncExpr *) call)->args), Const);
 }
 
-/* The SessionTag from which the current role may draw */
+/* The SessionTag from which the current role may draw; most often the one given */
 static inline SessionTag *
-resolve(Datum tag, const char *function)
+resolve(SessionTag *session_tag, Datum tag, const char *function)
 {
-	SessionTag *session_tag = session_tag_get(tag);
-
 	if (likely(session_tag->checked_version == settings_version && session_tag->checked_role == GetUserId()))
 		return session_tag;
 	source_for_drawing(function);
@@ -169,7 +167,7 @@ draw_first(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 	source_for_drawing(function);
 	if (tag_acl_check_lasts(fcinfo->flinfo))
 		fcinfo->flinfo->fn_extra = &drawn_once;
-	return draw(resolve(tag, function), create);
+	return draw(resolve(session_tag_get_again(tag), tag, function), create);
 }
 
 /* A later draw, for which the CallSite has no valid SessionTag */
@@ -189,7 +187,7 @@ resolve_and_draw(FunctionCallInfo fcinfo, const char *function, TagCreator creat
 	if (unlikely(XactReadOnly))
 		source_for_drawing(function);
 
-	session_tag = resolve(tag, function);
+	session_tag = resolve(session_tag_get(tag), tag, function);
 	if (site->tag_is_constant)
 	{
 		site->session_tag = session_tag;

@@ -16,7 +16,6 @@
 #include "utils/memutils.h"
 
 #include "catalog/tag_acl.h"
-#include "runtime/compat.h"
 #include "runtime/discard_all.h"
 #include "segment/buffer_table.h"
 #include "segment/session.h"
@@ -69,6 +68,8 @@ hash_tag(TagText tag)
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
+SessionTag *session_tag_latest;
+
 static session_tags_hash *session_tags;
 static uint32 prune_threshold = MIN_PRUNE_THRESHOLD;
 
@@ -89,6 +90,8 @@ remove_session_tag(SessionTag *session_tag)
 {
 	if (session_tag->is_transient)
 		make_ordinary(session_tag);
+	if (session_tag == session_tag_latest)
+		session_tag_latest = NULL;
 	session_tags_delete(session_tags, (TagText) {session_tag->tag, session_tag->length});
 	pfree(session_tag);
 }
