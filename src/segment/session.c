@@ -16,6 +16,7 @@
 #include "utils/memutils.h"
 
 #include "catalog/tag_acl.h"
+#include "runtime/compat.h"
 #include "runtime/discard_all.h"
 #include "segment/buffer_table.h"
 #include "segment/session.h"
@@ -68,10 +69,11 @@ hash_tag(TagText tag)
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
-SessionTag *session_tag_latest;
-
 static session_tags_hash *session_tags;
 static uint32 prune_threshold = MIN_PRUNE_THRESHOLD;
+
+/* What session_tag_get_again() last returned; NULL once that is freed */
+static SessionTag *latest_tag;
 
 /* Most recently used first */
 static dlist_head transient_tags = DLIST_STATIC_INIT(transient_tags);
@@ -90,8 +92,8 @@ remove_session_tag(SessionTag *session_tag)
 {
 	if (session_tag->is_transient)
 		make_ordinary(session_tag);
-	if (session_tag == session_tag_latest)
-		session_tag_latest = NULL;
+	if (session_tag == latest_tag)
+		latest_tag = NULL;
 	session_tags_delete(session_tags, (TagText) {session_tag->tag, session_tag->length});
 	pfree(session_tag);
 }
@@ -196,6 +198,18 @@ session_tag_get(Datum tag)
 	if (unlikely(session_tag->is_transient))
 		make_ordinary(session_tag);
 	return session_tag;
+}
+
+/* The same, but quicker if the last caller had the same tag. */
+SessionTag *
+session_tag_get_again(Datum tag)
+{
+	const text *argument = (const text *) DatumGetPointer(tag);
+
+	if (latest_tag == NULL || !VARATT_IS_4B_U(argument) || VARSIZE(argument) != VARHDRSZ + latest_tag->length ||
+		memcmp(VARDATA(argument), latest_tag->tag, latest_tag->length) != 0)
+		latest_tag = session_tag_get(tag);
+	return latest_tag;
 }
 
 /* Half go at once, as every call site must then find its tags again. */

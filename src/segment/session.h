@@ -10,7 +10,6 @@
 
 #include "lib/ilist.h"
 
-#include "runtime/compat.h"
 #include "segment/buffer.h"
 
 typedef struct SessionTag
@@ -33,25 +32,10 @@ typedef struct SessionTag
 
 /* The pointers are good for as long as settings_version stays the same. */
 extern SessionTag *session_tag_get(Datum tag);
+extern SessionTag *session_tag_get_again(Datum tag);
 extern SessionTag *session_tag_get_transient(Datum tag);
 
 extern bool session_tag_is_gone(const SessionTag *session_tag);
-
-/* What session_tag_get_again() last returned; NULL once that is freed */
-extern SessionTag *session_tag_latest;
-
-/* As session_tag_get(), but quicker if the last caller had the same tag. */
-static inline SessionTag *
-session_tag_get_again(Datum tag)
-{
-	const text *argument = (const text *) DatumGetPointer(tag);
-	SessionTag *latest = session_tag_latest;
-
-	if (latest != NULL && VARATT_IS_4B_U(argument) && VARSIZE(argument) == VARHDRSZ + latest->length &&
-		memcmp(VARDATA(argument), latest->tag, latest->length) == 0)
-		return latest;
-	return session_tag_latest = session_tag_get(tag);
-}
 
 /* Never zero, so that a sum of these tells whether anything was drawn. */
 static inline uint64

@@ -18,6 +18,7 @@ for my $entry (safeguards())
 	my $count = occurrences($entry);
 
 	push @problems, "$name: another entry has this name" if $seen{$name}++;
+	push @problems, "$name: only a .c file can be edited" unless $entry->{file} =~ /\.c\z/;
 	push @problems, "$name: the old text occurs $count times in $entry->{file}" if $count != 1;
 	push @problems, "$name: there is no test $entry->{test}" unless -f $entry->{test};
 }
