@@ -19,6 +19,7 @@
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -65,35 +66,65 @@ stored_expression(HeapTuple row, AttrNumber column, TupleDesc desc)
 }
 
 static bool
-default_names_tag(HeapTuple row, TupleDesc desc, const void *tag)
+is_table_kind(char relkind)
 {
-	return names_tag(stored_expression(row, Anum_pg_attrdef_adbin, desc), tag);
+	return relkind == RELKIND_RELATION || relkind == RELKIND_PARTITIONED_TABLE;
 }
 
 static bool
-domain_names_tag(HeapTuple row, TupleDesc desc, const void *tag)
+is_this_table(HeapTuple row, TupleDesc desc, const void *relid)
 {
-	return names_tag(stored_expression(row, Anum_pg_type_typdefaultbin, desc), tag);
+	Form_pg_class relation = (Form_pg_class) GETSTRUCT(row);
+
+	return relation->oid == *(const Oid *) relid && is_table_kind(relation->relkind);
+}
+
+/* Any update of a catalog deletes a row too, and views and indexes have columns. */
+static bool
+has_left_tag(Oid relid, AttrNumber attnum, const char *tag)
+{
+	const Column *column = column_read(relid, attnum);
+
+	if (column != NULL && names_tag(column->expression, tag))
+		return false;
+	return is_table_kind(get_rel_relkind(relid)) || have_deleted(RelationRelationId, is_this_table, &relid);
 }
 
 static bool
-has_type(HeapTuple row, TupleDesc desc, const void *type)
+default_has_left(HeapTuple row, TupleDesc desc, const void *tag)
 {
-	return ((Form_pg_attribute) GETSTRUCT(row))->atttypid == *(const Oid *) type;
+	Form_pg_attrdef old = (Form_pg_attrdef) GETSTRUCT(row);
+
+	return names_tag(stored_expression(row, Anum_pg_attrdef_adbin, desc), tag) &&
+		has_left_tag(old->adrelid, old->adnum, tag);
 }
 
-/* pg_attribute is large, so it is read only for a domain of this tag. */
 static bool
-have_changed_column_of_domain(const char *tag)
+domain_has_left(HeapTuple row, TupleDesc desc, const void *tag)
+{
+	return names_tag(stored_expression(row, Anum_pg_type_typdefaultbin, desc), tag) &&
+		!names_tag(domain_default(((Form_pg_type) GETSTRUCT(row))->oid), tag);
+}
+
+static bool
+column_of_domain_has_left(HeapTuple row, TupleDesc desc, const void *tag)
+{
+	Form_pg_attribute old = (Form_pg_attribute) GETSTRUCT(row);
+
+	return !old->atthasdef && names_tag(domain_default(old->atttypid), tag) &&
+		has_left_tag(old->attrelid, old->attnum, tag);
+}
+
+/* This spares most tags a scan of pg_attribute, which is large. */
+static bool
+has_domain(const char *tag)
 {
 	List	   *domains = all_domains();
 	ListCell   *cell;
 
 	foreach(cell, domains)
 	{
-		Oid			domain = lfirst_oid(cell);
-
-		if (names_tag(domain_default(domain), tag) && have_deleted(AttributeRelationId, has_type, &domain))
+		if (names_tag(domain_default(lfirst_oid(cell)), tag))
 			return true;
 	}
 	return false;
@@ -120,8 +151,8 @@ bool
 tag_may_regain_columns(const char *tag, const List *columns)
 {
 	return TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
-		(have_deleted(AttrDefaultRelationId, default_names_tag, tag) ||
+		(have_deleted(AttrDefaultRelationId, default_has_left, tag) ||
 		 have_deleted(InheritsRelationId, links_one_of, columns) ||
-		 have_deleted(TypeRelationId, domain_names_tag, tag) ||
-		 have_changed_column_of_domain(tag));
+		 have_deleted(TypeRelationId, domain_has_left, tag) ||
+		 (has_domain(tag) && have_deleted(AttributeRelationId, column_of_domain_has_left, tag)));
 }

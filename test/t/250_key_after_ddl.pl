@@ -14,10 +14,10 @@ my $session = $node->session;
 # Makes the tag appear between a change and its rollback, and returns the next ID.
 sub draw_after_undoing
 {
-	my ($change) = @_;
+	my ($change, $highest) = @_;
 
 	$session->sql(<<~'SQL');
-		DROP TABLE IF EXISTS orders, returns, refunds, other;
+		DROP TABLE IF EXISTS orders, returns, refunds, other CASCADE;
 		DROP DOMAIN IF EXISTS order_id;
 		TRUNCATE leaf_alloc;
 		CREATE TABLE orders (tenant integer DEFAULT 1, id bigint DEFAULT leaf_next_key('orders')) PARTITION BY LIST (tenant);
@@ -28,11 +28,14 @@ sub draw_after_undoing
 		INSERT INTO returns VALUES (70);
 		CREATE DOMAIN order_id AS bigint DEFAULT leaf_next_key('orders');
 		CREATE TABLE refunds AS SELECT 60::order_id AS id;
+		CREATE INDEX refunds_id ON refunds (id);
+		CREATE VIEW report AS TABLE refunds;
+		ALTER VIEW report ALTER id SET DEFAULT leaf_next_key('orders');
 		CREATE TABLE other (id bigint DEFAULT leaf_next_key('other')) PARTITION BY LIST (id);
 		CREATE TABLE other_1 PARTITION OF other DEFAULT;
 		SQL
-	$session->sql('TRUNCATE returns') if $change =~ /orders_2|refunds|order_id/;
-	$session->sql('TRUNCATE refunds') if $change =~ /orders_2/;
+	$session->sql('TRUNCATE returns') if $highest < 70;
+	$session->sql('TRUNCATE refunds') if $highest < 60;
 	$session->sql("BEGIN; $change");
 	insert($session, 'orders');
 	$session->sql('ROLLBACK');
@@ -44,7 +47,8 @@ for (
 	[ 'ALTER TABLE returns DROP id', 71 ],
 	[ 'ALTER TABLE returns ALTER id SET DEFAULT 0', 71 ],
 	[ 'SAVEPOINT before; DROP TABLE returns; RELEASE before', 71 ],
-	[ 'DROP TABLE refunds', 61 ],
+	[ 'DROP TABLE refunds CASCADE', 61 ],
+	[ 'ALTER TABLE refunds DROP id CASCADE', 61 ],
 	[ 'ALTER TABLE refunds ALTER id SET DEFAULT 0', 61 ],
 	[ 'ALTER DOMAIN order_id DROP DEFAULT', 61 ],
 	[ 'DROP DOMAIN order_id CASCADE', 61 ],
@@ -53,15 +57,23 @@ for (
 {
 	my ($change, $expected) = @$_;
 
-	is(draw_after_undoing($change), $expected, "the tag is above the rows after a rollback of $change");
+	is(draw_after_undoing($change, $expected - 1), $expected, "the tag is above the rows after a rollback of $change");
 }
 
 for my $change (
 	'DROP TABLE other',
+	'DROP INDEX refunds_id',
+	'DROP VIEW report',
+	'GRANT USAGE ON DOMAIN order_id TO PUBLIC',
+	'ALTER DOMAIN order_id SET NOT NULL',
+	'ALTER TABLE refunds ADD PRIMARY KEY (id)',
+	'ALTER TABLE refunds RENAME id TO refund_id',
+	q{ALTER TABLE refunds ALTER id SET DEFAULT leaf_next_key('orders')},
+	q{ALTER TABLE returns ALTER id SET DEFAULT leaf_next_key('orders')},
 	'SAVEPOINT before; DROP TABLE returns; ROLLBACK TO before',
 	'CREATE TABLE brief (LIKE returns INCLUDING DEFAULTS); DROP TABLE brief')
 {
-	is(draw_after_undoing($change), 72, "it outlasts a rollback of $change");
+	is(draw_after_undoing($change, 70), 72, "it outlasts a rollback of $change");
 }
 
 done_testing();
