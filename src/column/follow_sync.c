@@ -13,6 +13,9 @@
  * longer ENABLE ALWAYS, which ENABLE TRIGGER ALL does not restore; or the trigger
  * is newer than the mark or, in a new buffer, than the tag's row.
  *
+ * A column that has left the tag is passed over.  The mark says so, since a rollback
+ * or a later command can bring it back with its trigger unchanged.
+ *
  * Logical replication fires no trigger that has lost its ALWAYS.  While a
  * subscription writes to such a table, every statement that draws syncs first.
  *
@@ -43,7 +46,8 @@ typedef union SyncMark
 {
 	struct
 	{
-		uint32		stamp;		/* sum of the followers' */
+		uint32		stamp;		/* sum of the followers'; idle ones count
+								 * twice */
 		TransactionId through;	/* it saw the work of all up to this one */
 	};
 	uint64		packed;
@@ -52,10 +56,13 @@ typedef union SyncMark
 /* A sync in this transaction could be undone, or has passed over a table. */
 static bool sync_must_repeat;
 
+/* No invalidation of a table tells that a domain's default is back. */
+static bool has_met_idle_follower;
+
 static void
 at_transaction_event(XactEvent event, void *arg)
 {
-	if (sync_must_repeat)
+	if (sync_must_repeat || (has_met_idle_follower && (event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)))
 		settings_version++;
 	sync_must_repeat = false;
 }
@@ -63,7 +70,7 @@ at_transaction_event(XactEvent event, void *arg)
 static void
 at_subtransaction_event(SubXactEvent event, SubTransactionId subxact, SubTransactionId parent, void *arg)
 {
-	if (sync_must_repeat && event == SUBXACT_EVENT_ABORT_SUB)
+	if ((sync_must_repeat || has_met_idle_follower) && event == SUBXACT_EVENT_ABORT_SUB)
 		settings_version++;
 }
 
@@ -83,12 +90,10 @@ read_mark(const char *tag)
 
 /* Making the buffer, as the draw is about to, spares others the same sync. */
 static void
-write_mark(const char *tag, uint32 stamp)
+write_mark(const char *tag, SyncMark mark)
 {
-	SyncMark	mark = {.stamp = stamp, .through = TransactionXmin};
 	TagBuffer  *buffer = buffer_enter(tag);
 
-	TransactionIdRetreat(mark.through);
 	buffer->follow_stamp = mark.packed;
 	buffer_unlock(buffer);
 }
@@ -118,21 +123,29 @@ trusted_through(const char *tag, SyncMark mark)
 	return TransactionIdPrecedes(mark.through, ReadNextTransactionId()) ? mark.through : FrozenTransactionId;
 }
 
-static void
-search_followed(IdSearch *search, const char *tag, const Follower *follower)
+/* NULL for an idle follower, which has no column that may move the tag */
+static const Column *
+followed_column(const char *tag, const Follower *follower)
 {
 	const Column *column = follow_column_of(follower->relid, follower->trigger);
 
-	if (column != NULL && draws_from(column, tag) && follow_may_act(column))
+	return column != NULL && draws_from(column, tag) && follow_may_act(column) ? column : NULL;
+}
+
+static void
+search_followed(IdSearch *search, const char *tag, const Follower *follower)
+{
+	const Column *column = followed_column(tag, follower);
+
+	if (column != NULL)
 		scan_column(search, column);
 }
 
 /* Returns whether the result will last.  Nothing here refreshes the map. */
 static bool
-sync_tag(const char *tag, const List *followers, SyncMark mark, RowState row)
+sync_tag(const char *tag, const List *followers, TransactionId trusted, RowState row)
 {
 	IdSearch	search = {.in_draw = true, .outlives_rollback = row != ROW_HELD, .highest = NO_HIGHEST_ID};
-	TransactionId trusted = trusted_through(tag, mark);
 	ListCell   *cell;
 
 	foreach(cell, followers)
@@ -158,6 +171,21 @@ stamp_of(const List *followers)
 	return stamp;
 }
 
+static uint32
+stamp_of_idle(const char *tag, const List *followers)
+{
+	uint32		stamp = 0;
+	ListCell   *cell;
+
+	foreach(cell, followers)
+	{
+		if (followed_column(tag, lfirst(cell)) == NULL)
+			stamp += ((const Follower *) lfirst(cell))->stamp;
+	}
+	has_met_idle_follower |= stamp != 0;
+	return stamp;
+}
+
 static bool
 any_misses_rows(const List *followers)
 {
@@ -177,6 +205,8 @@ sync_if_due(const char *tag)
 	const List *followers = follow_map_find(tag);
 	uint32		stamp = stamp_of(followers);
 	SyncMark	mark;
+	SyncMark	new_mark;
+	TransactionId trusted;
 	RowState	row;
 	int64		max_id;
 
@@ -185,12 +215,23 @@ sync_if_due(const char *tag)
 	mark = read_mark(tag);
 	if (mark.stamp == stamp && !any_misses_rows(followers))
 		return;
+	new_mark.stamp = stamp + stamp_of_idle(tag, followers);
+	if (mark.stamp == new_mark.stamp && !any_misses_rows(followers))
+		return;
 	if ((row = alloc_inspect(tag, &max_id)) == ROW_MISSING && !settings_have_allocator())
 		return;
 
+	trusted = trusted_through(tag, mark);
+	new_mark.through = TransactionXmin;
+	TransactionIdRetreat(new_mark.through);
+
+	/* A column that this transaction may have set aside still needs its scan. */
+	if (new_mark.stamp != stamp && TransactionIdIsValid(GetTopTransactionIdIfAny()))
+		new_mark.through = trusted;
+
 	/* A change that we learned of meanwhile may be older than our snapshot. */
-	if (sync_tag(tag, followers, mark, row) && stamp_of(follow_map_find(tag)) == stamp)
-		write_mark(tag, stamp);
+	if (sync_tag(tag, followers, trusted, row) && stamp_of(follow_map_find(tag)) == stamp)
+		write_mark(tag, new_mark);
 	else
 		sync_must_repeat = true;
 }
