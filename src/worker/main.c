@@ -174,7 +174,6 @@ static void
 clean_up(void)
 {
 	static int64 polled_at;
-	static int64 swept_at;
 	int64		now = steady_clock_ms();
 
 	if (now - polled_at < POLL_MS / 2)
@@ -184,11 +183,6 @@ clean_up(void)
 	store_unstored_floors();
 	StartTransactionCommand();
 	MyProc->roleId = shmem_database_owner();
-	if (now - swept_at >= SWEEP_INTERVAL_MS)
-	{
-		swept_at = now;
-		sweep_dropped_databases();
-	}
 	CommitTransactionCommand();
 
 	/* Autovacuum learns of our dead rows from this. */
@@ -235,13 +229,30 @@ wait_for_work(int64 idle_ms)
 	return true;
 }
 
+static void
+sweep_if_due(void)
+{
+	static int64 swept_at;
+	int64		now = steady_clock_ms();
+
+	if (now - swept_at < SWEEP_INTERVAL_MS)
+		return;
+	swept_at = now;
+
+	StartTransactionCommand();
+	sweep_dropped_databases();
+	CommitTransactionCommand();
+}
+
 /* Chores get a turn between rounds, lest a busy database never see to them. */
 static bool
 do_chores(void)
 {
-	bool		swept = failover_sweep();
+	bool		has_more = failover_sweep();
 
-	return expire_idle_tags() || swept;
+	has_more |= expire_idle_tags();
+	sweep_if_due();
+	return has_more;
 }
 
 void
