@@ -68,7 +68,7 @@ stored_expression(HeapTuple row, AttrNumber column, TupleDesc desc)
 static bool
 is_table_kind(char relkind)
 {
-	return relkind == RELKIND_RELATION || relkind == RELKIND_PARTITIONED_TABLE;
+	return relkind == RELKIND_RELATION || relkind == RELKIND_PARTITIONED_TABLE || relkind == RELKIND_FOREIGN_TABLE;
 }
 
 static bool

@@ -76,4 +76,11 @@ for my $change (
 	is(draw_after_undoing($change, 70), 72, "it outlasts a rollback of $change");
 }
 
+$node->sql(<<~'SQL');
+	CREATE EXTENSION file_fdw;
+	CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+	CREATE FOREIGN TABLE archive (id bigint DEFAULT leaf_next_key('orders')) SERVER files OPTIONS (program 'echo 90');
+	SQL
+is(draw_after_undoing('DROP FOREIGN TABLE archive', 90), 91, 'a foreign table counts too');
+
 done_testing();
