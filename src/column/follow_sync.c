@@ -27,7 +27,9 @@
 #include "access/transam.h"
 #include "access/xact.h"
 #include "access/xlog.h"
+#include "catalog/namespace.h"
 #include "utils/inval.h"
+#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
 #include "column/follow.h"
@@ -171,6 +173,7 @@ stamp_of(const List *followers)
 	return stamp;
 }
 
+/* Connections must agree on this, though each can read only its own temporary tables. */
 static uint32
 stamp_of_idle(const char *tag, const List *followers)
 {
@@ -179,8 +182,10 @@ stamp_of_idle(const char *tag, const List *followers)
 
 	foreach(cell, followers)
 	{
-		if (followed_column(tag, lfirst(cell)) == NULL)
-			stamp += ((const Follower *) lfirst(cell))->stamp;
+		const Follower *follower = lfirst(cell);
+
+		if (followed_column(tag, follower) == NULL && !isOtherTempNamespace(get_rel_namespace(follower->relid)))
+			stamp += follower->stamp;
 	}
 	has_met_idle_follower |= stamp != 0;
 	return stamp;
@@ -226,8 +231,8 @@ sync_if_due(const char *tag)
 	TransactionIdRetreat(new_mark.through);
 
 	/* A column that this transaction may have set aside still needs its scan. */
-	if (new_mark.stamp != stamp && TransactionIdIsValid(GetTopTransactionIdIfAny()))
-		new_mark.through = trusted;
+	if (new_mark.stamp != stamp && new_mark.stamp != mark.stamp && TransactionIdIsValid(GetTopTransactionIdIfAny()))
+		new_mark.through = TransactionIdOlder(new_mark.through, trusted);
 
 	/* A change that we learned of meanwhile may be older than our snapshot. */
 	if (sync_tag(tag, followers, trusted, row) && stamp_of(follow_map_find(tag)) == stamp)

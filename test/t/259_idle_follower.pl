@@ -1,0 +1,79 @@
+# A following trigger without a column to read neither hides a scan of the tag's
+# other tables nor makes one repeat.
+
+use strict;
+use warnings FATAL => 'all';
+
+use LeafTest;
+use LeafTest::Keys;
+use Test::More;
+
+my $node = start_node('main');
+
+sub add_idle_follower
+{
+	my ($tag) = @_;
+
+	$node->sql(<<~"SQL");
+		CREATE TABLE former_$tag (id bigint DEFAULT leaf_next_key('$tag'));
+		SELECT leaf_follow('former_$tag', 'id');
+		ALTER TABLE former_$tag DROP id;
+		SQL
+	return;
+}
+
+# How often a table is scanned for one insert, in a transaction that has an XID
+sub scans_by_insert
+{
+	my ($session, $table) = @_;
+	my $count = "SELECT pg_stat_get_xact_numscans('$table'::regclass)";
+
+	$session->sql('BEGIN; SELECT pg_current_xact_id()');
+	my $before = $session->sql($count);
+	insert($session, $table);
+	my $scans = $session->sql($count) - $before;
+	$session->sql('ROLLBACK');
+	return $scans;
+}
+
+partitioned_table($node, 'orders');
+add_idle_follower('orders');
+$node->restart;
+
+my @sessions = map { $node->session } 1, 2;
+
+$sessions[0]->sql('BEGIN; ' . attach_partition('orders'));
+$node->sql('UPDATE leaf_alloc SET step = step + 1');
+scans_by_insert($sessions[1], 'orders');
+$sessions[0]->sql('COMMIT');
+is(insert($node, 'orders'), 9001, 'a partition that was being attached at the last draw is read');
+
+$node->sql(<<~'SQL');
+	SELECT leaf_create_tag('items');
+	CREATE TABLE items (id bigint DEFAULT leaf_next_key('items'));
+	SELECT leaf_follow('items', 'id');
+	SQL
+$node->sql(unseen('items', 5000));
+$_->sql(q{CREATE TEMP TABLE drafts (LIKE items INCLUDING DEFAULTS); SELECT leaf_follow('drafts', 'id')}) for @sessions;
+insert($node, 'items');
+is(join('', map { scans_by_insert($_, 'items') } @sessions, @sessions), '0000', "others' temporary tables cause no scan");
+
+my $publisher = start_node('publisher', allows_streaming => 'logical');
+my $source = $publisher->connstr('postgres');
+
+$publisher->sql('CREATE TABLE users (id bigint PRIMARY KEY); CREATE PUBLICATION users FOR TABLE users');
+followed_table($node, 'users');
+add_idle_follower('users');
+$node->sql("CREATE SUBSCRIPTION users CONNECTION \$\$$source\$\$ PUBLICATION users WITH (copy_data = false)");
+$node->sql(unseen('users', 5));
+insert($node, 'users');
+$node->sql(<<~'SQL');
+	CREATE TABLE guests AS SELECT 1::bigint AS id;
+	ALTER TABLE guests ALTER id SET DEFAULT leaf_next_key('users');
+	SELECT leaf_follow('guests', 'id');
+	ALTER TABLE guests ENABLE ALWAYS TRIGGER leaf_follow_guests_id;
+	SQL
+like(join('', map { scans_by_insert($sessions[0], 'guests') } 1 .. 4),
+	qr/^1.00$/, 'a subscriber that syncs for each statement does not go on scanning its other tables');
+
+done_testing();
