@@ -74,8 +74,10 @@ sub cold_draw
 # Unless it is preloaded, the worker and a new connection each load the library.
 sub first_draw
 {
-	my ($node) = @_;
-	my $preloaded = start_bench_node('preloaded', "fsync = on\nshared_preload_libraries = leaf");
+	# Sending a resident worker away takes a reload, for which the timed draw would pay.
+	my $conf = "fsync = on\nleaf.resident_workers = 0";
+	my $node = start_bench_node('cold', $conf);
+	my $preloaded = start_bench_node('preloaded', "$conf\nshared_preload_libraries = leaf");
 	my $session = $node->session;
 
 	$session->sql("CREATE TABLE counter AS SELECT $GENERATOR{leaf} AS n");
@@ -87,7 +89,7 @@ sub first_draw
 			bring_to_rest($node);
 			return 1 / pgbench($node, 'UPDATE counter SET n = n + 1', '--connect', '--transactions=1');
 		});
-	$preloaded->stop;
+	$_->stop for $node, $preloaded;
 
 	report('first draw, no worker running: time over connecting and one update',
 		ratios(@seconds{qw(old update)}), '%.2fx', at_most => 1);

@@ -9,7 +9,7 @@ use Exporter 'import';
 use FindBin;
 use LeafTest;
 
-our @EXPORT = qw(start_bench_node %GENERATOR);
+our @EXPORT = qw(start_bench_node released_installation %GENERATOR);
 
 our %GENERATOR = (
 	floor => "nothing('order')",
@@ -22,11 +22,18 @@ our %GENERATOR = (
 	  "snowflake_next_id('epoch=2024-01-01T00:00Z worker=2 sequence=20')",
 	uuid => 'gen_random_uuid()');
 
+# The last release's build, which only a checkout with its history has
+sub released_installation
+{
+	my $path = "$ENV{LEAF_SANDBOX}/released";
+	return -d $path ? $path : undef;
+}
+
 sub start_bench_node
 {
-	my ($name, $conf) = @_;
+	my ($name, $conf, %options) = @_;
 	my $library = "$FindBin::Bin/floor.so";
-	my $node = start_node($name, conf => <<~"CONF");
+	my $node = start_node($name, %options, conf => <<~"CONF");
 		shared_buffers = 512MB
 		max_wal_size = 8GB
 		checkpoint_timeout = 1h

@@ -89,13 +89,12 @@ sub grants
 	};
 }
 
-# This needs the released build, which a checkout with its history has.
 sub allocator
 {
 	my ($slow) = @_;
-	my $installation = "$ENV{LEAF_SANDBOX}/released";
+	my $installation = released_installation();
 
-	return progress('no released build to compare the allocator with') unless -d $installation;
+	return progress('no released build to compare the allocator with') unless $installation;
 
 	my $released = start_node('released', install_path => $installation, conf => "autovacuum = off\n$SLOW_COMMITS");
 	$released->sql("SELECT leaf_create_tag('order')");
