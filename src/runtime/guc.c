@@ -9,7 +9,6 @@
 
 #include <limits.h>
 
-#include "access/xlog.h"
 #include "common/hashfn.h"
 #include "libpq-fe.h"
 #include "utils/guc.h"
@@ -36,8 +35,7 @@ static int	leaf_id_offset = NO_OFFSET;
 
 uint64		settings_version = 1;
 
-/* Assumed until settings_notice_promotion() has looked. */
-static bool on_standby = true;
+bool		settings_on_standby = true;
 
 static const struct config_enum_entry clock_policies[] = {
 	{"continue", CLOCK_POLICY_CONTINUE, false},
@@ -179,17 +177,6 @@ sharing_is_valid(int elevel)
 	return false;
 }
 
-/* Nothing announces a promotion, so each statement that draws must look. */
-void
-settings_notice_promotion(void)
-{
-	if (unlikely(on_standby) && !RecoveryInProgress())
-	{
-		on_standby = false;
-		settings_version++;
-	}
-}
-
 int
 settings_increment(void)
 {
@@ -241,7 +228,7 @@ settings_source(void)
 		sharing_is_valid(ERROR);
 		source.stripe = current_stripe();
 		source.allocator_id = current_allocator_id();
-		source.on_standby = on_standby;
+		source.on_standby = settings_on_standby;
 		source.id = source_digest(&source, source.allocator_id);
 		source_version = settings_version;
 	}
@@ -253,7 +240,7 @@ bool
 settings_worker_id_is_leased(void)
 {
 	settings_notice_promotion();
-	return settings_have_allocator() && (leaf_worker_id == NO_WORKER_ID || on_standby);
+	return settings_have_allocator() && (leaf_worker_id == NO_WORKER_ID || settings_on_standby);
 }
 
 /* Do the settings say which worker ID to use?  If not, report at elevel. */

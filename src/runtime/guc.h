@@ -8,6 +8,8 @@
 #ifndef LEAF_GUC_H
 #define LEAF_GUC_H
 
+#include "access/xlog.h"
+
 #include "arith/range.h"
 
 typedef enum ClockPolicy
@@ -44,13 +46,26 @@ extern int	leaf_resident_workers;
  */
 extern uint64 settings_version;
 
+/* Assumed until settings_notice_promotion() has looked. */
+extern bool settings_on_standby;
+
 extern void settings_define(void);
-extern void settings_notice_promotion(void);
 extern const Source *settings_source(void);
 extern uint64 source_digest(const Source *source, uint64 allocator);
 extern int	settings_increment(void);
 extern bool settings_worker_id_is_leased(void);
 extern bool settings_worker_id_is_usable(int elevel);
+
+/* Nothing announces a promotion, so each statement that draws must look. */
+static inline void
+settings_notice_promotion(void)
+{
+	if (unlikely(settings_on_standby) && !RecoveryInProgress())
+	{
+		settings_on_standby = false;
+		settings_version++;
+	}
+}
 
 static inline bool
 settings_have_allocator(void)
