@@ -100,6 +100,17 @@ worker_wakeup_or_launch(void)
 	LWLockRelease(&leaf_shared->lock);
 }
 
+/* For a request that may never come, no other database has to make room or wait. */
+void
+worker_launch_ahead(void)
+{
+	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
+	if (leaf_database->worker == NULL && leaf_database->launched_at == 0 && launch_queue_head() == NULL &&
+		register_worker(leaf_database))
+		leaf_database->launched_at = steady_clock_ms();
+	LWLockRelease(&leaf_shared->lock);
+}
+
 WorkerState
 worker_get_state(void)
 {

@@ -27,6 +27,7 @@ typedef enum WorkerState
 
 /* For those who need a worker */
 extern void worker_wakeup_or_launch(void);
+extern void worker_launch_ahead(void);
 extern WorkerState worker_get_state(void);
 
 /* For the worker */

@@ -161,8 +161,14 @@ resolve(SessionTag *session_tag, Datum tag, const char *function)
 static pg_noinline Datum
 draw_first(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 {
+	static bool has_drawn;
 	Datum		tag = tag_argument(fcinfo);
 
+	if (unlikely(!has_drawn))
+	{
+		has_drawn = true;
+		source_expect_draw(TextDatumGetCString(tag));
+	}
 	notice_changes();
 	source_for_drawing(function);
 	if (tag_acl_check_lasts(fcinfo->flinfo))

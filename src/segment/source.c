@@ -185,6 +185,23 @@ source_next_id(const char *tag, SegmentCursor *cursor, uint64 position, bool mis
 	return true;
 }
 
+/* If a tag has no IDs at hand, the worker can start while a new backend reads the catalogs. */
+void
+source_expect_draw(const char *tag)
+{
+	TagBuffer  *buffer = buffer_find(tag);
+	bool		has_ids = false;
+	int64		next_id;
+
+	if (buffer != NULL)
+	{
+		has_ids = buffer_remaining(buffer, &next_id) > 0;
+		buffer_unlock(buffer);
+	}
+	if (!has_ids && (!XactReadOnly || settings_have_allocator()))
+		worker_launch_ahead();
+}
+
 IdRange
 source_reserve_block(const char *tag, const RangeRequest *ask)
 {

@@ -20,6 +20,7 @@ extern bool source_reserve(RequestState *state, RequestKind kind, const char *ta
 extern bool source_next_id(const char *tag, SegmentCursor *cursor, uint64 position, bool missing_ok, int64 *id);
 
 extern IdRange source_reserve_block(const char *tag, const RangeRequest *ask);
+extern void source_expect_draw(const char *tag);
 
 /* With an allocator, drawing writes nothing here. */
 static inline const Source *
