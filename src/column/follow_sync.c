@@ -173,22 +173,37 @@ stamp_of(const List *followers)
 	return stamp;
 }
 
-/* Connections must agree on this, though each can read only its own temporary tables. */
-static uint32
-stamp_of_idle(const char *tag, const List *followers)
+static List *
+idle_followers(const char *tag, const List *followers)
 {
-	uint32		stamp = 0;
+	List	   *idle = NIL;
 	ListCell   *cell;
 
 	foreach(cell, followers)
 	{
-		const Follower *follower = lfirst(cell);
+		Follower   *follower = lfirst(cell);
 
-		if (followed_column(tag, follower) == NULL && !isOtherTempNamespace(get_rel_namespace(follower->relid)))
-			stamp += follower->stamp;
+		if (followed_column(tag, follower) != NULL)
+			continue;
+		idle = lappend(idle, follower);
+
+		/* No rollback of ours lets us read another's temporary table. */
+		has_met_idle_follower |= !isOtherTempNamespace(get_rel_namespace(follower->relid));
 	}
-	has_met_idle_follower |= stamp != 0;
-	return stamp;
+	return idle;
+}
+
+static bool
+any_is_newer(const List *followers, TransactionId xid)
+{
+	ListCell   *cell;
+
+	foreach(cell, followers)
+	{
+		if (TransactionIdFollows(((const Follower *) lfirst(cell))->xmin, xid))
+			return true;
+	}
+	return false;
 }
 
 static bool
@@ -209,6 +224,7 @@ sync_if_due(const char *tag)
 {
 	const List *followers = follow_map_find(tag);
 	uint32		stamp = stamp_of(followers);
+	const List *idle;
 	SyncMark	mark;
 	SyncMark	new_mark;
 	TransactionId trusted;
@@ -220,7 +236,8 @@ sync_if_due(const char *tag)
 	mark = read_mark(tag);
 	if (mark.stamp == stamp && !any_misses_rows(followers))
 		return;
-	new_mark.stamp = stamp + stamp_of_idle(tag, followers);
+	idle = idle_followers(tag, followers);
+	new_mark.stamp = stamp + stamp_of(idle);
 	if (mark.stamp == new_mark.stamp && !any_misses_rows(followers))
 		return;
 	if ((row = alloc_inspect(tag, &max_id)) == ROW_MISSING && !settings_have_allocator())
@@ -231,7 +248,7 @@ sync_if_due(const char *tag)
 	TransactionIdRetreat(new_mark.through);
 
 	/* A column that this transaction may have set aside still needs its scan. */
-	if (new_mark.stamp != stamp && new_mark.stamp != mark.stamp && TransactionIdIsValid(GetTopTransactionIdIfAny()))
+	if (any_is_newer(idle, trusted) && TransactionIdIsValid(GetTopTransactionIdIfAny()))
 		new_mark.through = TransactionIdOlder(new_mark.through, trusted);
 
 	/* A change that we learned of meanwhile may be older than our snapshot. */

@@ -55,8 +55,13 @@ $node->sql(<<~'SQL');
 	SQL
 $node->sql(unseen('items', 5000));
 $_->sql(q{CREATE TEMP TABLE drafts (LIKE items INCLUDING DEFAULTS); SELECT leaf_follow('drafts', 'id')}) for @sessions;
+scans_by_insert($_, 'items') for @sessions;
+is(join('', map { scans_by_insert($_, 'items') } @sessions, @sessions),
+	'0000', "others' temporary tables cause no scan in each transaction");
+
+$sessions[0]->sql(unseen('drafts', 9000));
 insert($node, 'items');
-is(join('', map { scans_by_insert($_, 'items') } @sessions, @sessions), '0000', "others' temporary tables cause no scan");
+is(insert($sessions[0], 'drafts'), 9001, "another connection's draw does not stand for reading one");
 
 my $publisher = start_node('publisher', allows_streaming => 'logical');
 my $source = $publisher->connstr('postgres');
@@ -75,5 +80,17 @@ $node->sql(<<~'SQL');
 	SQL
 like(join('', map { scans_by_insert($sessions[0], 'guests') } 1 .. 4),
 	qr/^1.00$/, 'a subscriber that syncs for each statement does not go on scanning its other tables');
+
+$sessions[0]->sql(<<~'SQL');
+	ALTER TABLE guests DISABLE TRIGGER ALL;
+	INSERT INTO guests VALUES (9000);
+	ALTER TABLE guests ENABLE ALWAYS TRIGGER leaf_follow_guests_id;
+	BEGIN;
+	ALTER TABLE guests ALTER id DROP DEFAULT;
+	INSERT INTO users DEFAULT VALUES;
+	INSERT INTO users DEFAULT VALUES;
+	ROLLBACK;
+	SQL
+is(insert($node, 'guests'), 9001, 'but does scan one that several statements passed over');
 
 done_testing();
