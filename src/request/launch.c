@@ -12,9 +12,12 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_database.h"
+#include "miscadmin.h"
 #include "postmaster/bgworker.h"
 #include "storage/ipc.h"
 #include "storage/latch.h"
+#include "storage/lock.h"
 #include "utils/wait_event.h"
 
 #include "request/launch.h"
@@ -100,10 +103,25 @@ worker_wakeup_or_launch(void)
 	LWLockRelease(&leaf_shared->lock);
 }
 
-/* For a request that may never come, no other database has to make room or wait. */
+/* Whoever needs the database to be empty holds a lock on it while waiting. */
+bool
+database_is_wanted(void)
+{
+	LOCKTAG		tag;
+
+	SET_LOCKTAG_OBJECT(tag, InvalidOid, DatabaseRelationId, MyDatabaseId, 0);
+	if (LockAcquire(&tag, RowExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL)
+		return true;
+	LockRelease(&tag, RowExclusiveLock, true);
+	return false;
+}
+
+/* For a request that may never come, nobody has to make room or wait. */
 void
 worker_launch_ahead(void)
 {
+	if (database_is_wanted())
+		return;
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
 	if (leaf_database->worker == NULL && leaf_database->launched_at == 0 && launch_queue_head() == NULL &&
 		register_worker(leaf_database))

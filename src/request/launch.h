@@ -32,6 +32,7 @@ extern WorkerState worker_get_state(void);
 
 /* For the worker */
 extern bool worker_attach(void);
+extern bool database_is_wanted(void);
 extern bool worker_slot_is_wanted(void);
 extern bool worker_may_stay(bool wants_to);
 extern bool worker_detach(bool even_if_busy);

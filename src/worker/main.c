@@ -16,13 +16,12 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
-#include "storage/lock.h"
+#include "storage/proc.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
@@ -124,19 +123,6 @@ start_up(Oid database)
 	lock_wait_init();
 }
 
-/* Whoever needs the database to be empty holds a lock on it while waiting. */
-static bool
-database_is_wanted(void)
-{
-	LOCKTAG		tag;
-
-	SET_LOCKTAG_OBJECT(tag, InvalidOid, DatabaseRelationId, MyDatabaseId, 0);
-	if (LockAcquire(&tag, RowExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL)
-		return true;
-	LockRelease(&tag, RowExclusiveLock, true);
-	return false;
-}
-
 /*
  * We cannot tell a shutdown from pg_terminate_backend(), and need not.
  *
@@ -233,6 +219,7 @@ static void
 sweep_if_due(void)
 {
 	static int64 swept_at;
+	MemoryContext context = CurrentMemoryContext;
 	int64		now = steady_clock_ms();
 
 	if (now - swept_at < SWEEP_INTERVAL_MS)
@@ -242,6 +229,7 @@ sweep_if_due(void)
 	StartTransactionCommand();
 	sweep_dropped_databases();
 	CommitTransactionCommand();
+	MemoryContextSwitchTo(context);
 }
 
 /* Chores get a turn between rounds, lest a busy database never see to them. */

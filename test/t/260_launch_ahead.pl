@@ -40,4 +40,15 @@ $before = launches();
 is($node->sql($draw), 2, 'a new connection draws from the buffer');
 is(launches(), $before, 'and starts no worker');
 
+$node->sql('CREATE DATABASE wanted');
+$node->sql('CREATE EXTENSION leaf', db => 'wanted');
+my $guest = $node->session(db => 'wanted');
+$guest->sql('SELECT 1');
+$holder->submit('DROP DATABASE wanted');
+$node->wait_for(q{SELECT count(*) > 0 FROM pg_locks WHERE classid = 'pg_database'::regclass AND mode = 'AccessExclusiveLock'});
+fails_with($guest->attempt($draw), '42704', qr/does not exist/, 'a tag is missing in a database that is being dropped');
+$guest->quit;
+$holder->output;
+is(launches(), $before, 'and no worker is sent there');
+
 done_testing();
