@@ -44,6 +44,7 @@ my @sessions = map { $node->session } 1, 2;
 
 $sessions[0]->sql('BEGIN; ' . attach_partition('orders'));
 $node->sql('UPDATE leaf_alloc SET step = step + 1');
+$node->sql('ALTER TABLE former_orders DISABLE TRIGGER ALL, ENABLE TRIGGER ALL');
 scans_by_insert($sessions[1], 'orders');
 $sessions[0]->sql('COMMIT');
 is(insert($node, 'orders'), 9001, 'a partition that was being attached at the last draw is read');
