@@ -46,8 +46,7 @@ read_relation(Column *column)
 
 	if (column->relpersistence == RELPERSISTENCE_TEMP && !isTempNamespace(column->relnamespace))
 		return false;
-	return column->relkind == RELKIND_RELATION || column->relkind == RELKIND_PARTITIONED_TABLE ||
-		column->relkind == RELKIND_FOREIGN_TABLE || column->relkind == RELKIND_VIEW;
+	return is_table_kind(column->relkind) || column->relkind == RELKIND_VIEW;
 }
 
 static void

@@ -13,6 +13,7 @@
 #define LEAF_COLUMN_DEFAULT_H
 
 #include "catalog/objectaddress.h"
+#include "catalog/pg_class.h"
 #include "nodes/pg_list.h"
 
 #include "arith/layout.h"
@@ -41,6 +42,12 @@ draws_numbers(const Draw *draw)
 	return draw->generator == GENERATOR_SEGMENT || draw->generator == GENERATOR_SNOWFLAKE;
 }
 
+static inline bool
+is_table_kind(char relkind)
+{
+	return relkind == RELKIND_RELATION || relkind == RELKIND_PARTITIONED_TABLE || relkind == RELKIND_FOREIGN_TABLE;
+}
+
 /* A column of a table, foreign table or view */
 typedef struct Column
 {
@@ -63,6 +70,15 @@ typedef struct Column
 	ObjectAddress holder;		/* the row of pg_attrdef or pg_type with that */
 	Draw		draw;
 } Column;
+
+/* A null tag stands for snowflake IDs. */
+static inline bool
+draws_from(const Column *column, const char *tag)
+{
+	if (tag == NULL)
+		return column->draw.generator == GENERATOR_SNOWFLAKE;
+	return column->draw.tag != NULL && strcmp(column->draw.tag, tag) == 0;
+}
 
 /* The extension's functions that users' defaults and triggers call */
 typedef enum LeafFunction

@@ -254,7 +254,7 @@ columns_on_tag(const char *tag)
 	{
 		const Column *column = lfirst(cell);
 
-		if (column->draw.tag == NULL || strcmp(column->draw.tag, tag) != 0)
+		if (!draws_from(column, tag))
 			columns = foreach_delete_current(columns, cell);
 	}
 	return columns;

@@ -66,12 +66,6 @@ stored_expression(HeapTuple row, AttrNumber column, TupleDesc desc)
 }
 
 static bool
-is_table_kind(char relkind)
-{
-	return relkind == RELKIND_RELATION || relkind == RELKIND_PARTITIONED_TABLE || relkind == RELKIND_FOREIGN_TABLE;
-}
-
-static bool
 is_this_table(HeapTuple row, TupleDesc desc, const void *relid)
 {
 	Form_pg_class relation = (Form_pg_class) GETSTRUCT(row);
@@ -85,7 +79,7 @@ has_left_tag(Oid relid, AttrNumber attnum, const char *tag)
 {
 	const Column *column = column_read(relid, attnum);
 
-	if (column != NULL && names_tag(column->expression, tag))
+	if (column != NULL && draws_from(column, tag))
 		return false;
 	return is_table_kind(get_rel_relkind(relid)) || have_deleted(RelationRelationId, is_this_table, &relid);
 }

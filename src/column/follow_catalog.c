@@ -99,15 +99,6 @@ follow_triggers(Oid relid)
 	return triggers;
 }
 
-/* A null tag stands for snowflake IDs. */
-bool
-draws_from(const Column *column, const char *tag)
-{
-	if (tag == NULL)
-		return column->draw.generator == GENERATOR_SNOWFLAKE;
-	return column->draw.tag != NULL && strcmp(column->draw.tag, tag) == 0;
-}
-
 static bool
 is_named_by(const Column *column, const FollowTrigger *trigger)
 {

@@ -31,6 +31,5 @@ extern List *follow_triggers(Oid relid);
 extern Column *follow_trigger_column(const FollowTrigger *trigger);
 extern Column *follow_column_of(Oid relid, Oid trigger);
 extern bool follow_may_act(const Column *column);
-extern bool draws_from(const Column *column, const char *tag);
 
 #endif							/* LEAF_FOLLOW_CATALOG_H */

@@ -65,7 +65,7 @@ segment_gauges(const List *columns)
 		const char *tag = column->draw.tag;
 		const Column *parent = tag != NULL ? column_in_parent(column) : NULL;
 
-		if (tag != NULL && (parent == NULL || parent->draw.tag == NULL || strcmp(parent->draw.tag, tag) != 0))
+		if (tag != NULL && (parent == NULL || !draws_from(parent, tag)))
 			gauges = lappend(gauges, make_gauge(column, tag));
 	}
 	return gauges;
