@@ -12,8 +12,6 @@ use Bench::Measure;
 use Bench::Report;
 use Bench::Setup;
 
-my $SERIES = '(SELECT generate_series(1, 2000000)) z';
-
 sub start_both
 {
 	my ($name, $conf) = @_;
@@ -40,7 +38,8 @@ sub draws
 
 	return sub {
 		my ($node) = @_;
-		return Bench::Draws::bulk($GENERATOR{$generator}, $SERIES, map { $node->session } 1 .. $backends);
+		my %measure = Bench::Draws::in_series([$generator], map { $node->session } 1 .. $backends);
+		return $measure{$generator};
 	};
 }
 
