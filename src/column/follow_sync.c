@@ -134,28 +134,36 @@ followed_column(const char *tag, const Follower *follower)
 	return column != NULL && draws_from(column, tag) && follow_may_act(column) ? column : NULL;
 }
 
-static void
-search_followed(IdSearch *search, const char *tag, const Follower *follower)
+/*
+ * That of each follower in turn.  A sync asks only once: it may wait for a table,
+ * and its mark must not count as read a column that has left meanwhile.
+ */
+static List *
+followed_columns(const char *tag, const List *followers)
 {
-	const Column *column = followed_column(tag, follower);
+	List	   *columns = NIL;
+	ListCell   *cell;
 
-	if (column != NULL)
-		scan_column(search, column);
+	foreach(cell, followers)
+		columns = lappend(columns, unconstify(Column *, followed_column(tag, lfirst(cell))));
+	return columns;
 }
 
 /* Returns whether the result will last.  Nothing here refreshes the map. */
 static bool
-sync_tag(const char *tag, const List *followers, TransactionId trusted, RowState row)
+sync_tag(const char *tag, const List *followers, const List *columns, TransactionId trusted, RowState row)
 {
 	IdSearch	search = {.in_draw = true, .outlives_rollback = row != ROW_HELD, .highest = NO_HIGHEST_ID};
 	ListCell   *cell;
+	ListCell   *column;
 
-	foreach(cell, followers)
+	forboth(cell, followers, column, columns)
 	{
 		const Follower *follower = lfirst(cell);
 
 		search.only_if_cheap = follower->fires_always && TransactionIdPrecedesOrEquals(follower->xmin, trusted);
-		search_followed(&search, tag, follower);
+		if (lfirst(column) != NULL)
+			scan_column(&search, lfirst(column));
 	}
 	search_end(&search);
 	tag_skip_past(tag, search.highest);
@@ -174,16 +182,17 @@ stamp_of(const List *followers)
 }
 
 static List *
-idle_followers(const char *tag, const List *followers)
+idle_followers(const List *followers, const List *columns)
 {
 	List	   *idle = NIL;
 	ListCell   *cell;
+	ListCell   *column;
 
-	foreach(cell, followers)
+	forboth(cell, followers, column, columns)
 	{
 		Follower   *follower = lfirst(cell);
 
-		if (followed_column(tag, follower) != NULL)
+		if (lfirst(column) != NULL)
 			continue;
 		idle = lappend(idle, follower);
 
@@ -224,6 +233,7 @@ sync_if_due(const char *tag)
 {
 	const List *followers = follow_map_find(tag);
 	uint32		stamp = stamp_of(followers);
+	const List *columns;
 	const List *idle;
 	SyncMark	mark;
 	SyncMark	new_mark;
@@ -236,7 +246,8 @@ sync_if_due(const char *tag)
 	mark = read_mark(tag);
 	if (mark.stamp == stamp && !any_misses_rows(followers))
 		return;
-	idle = idle_followers(tag, followers);
+	columns = followed_columns(tag, followers);
+	idle = idle_followers(followers, columns);
 	new_mark.stamp = stamp + stamp_of(idle);
 	if (mark.stamp == new_mark.stamp && !any_misses_rows(followers))
 		return;
@@ -252,7 +263,7 @@ sync_if_due(const char *tag)
 		new_mark.through = TransactionIdOlder(new_mark.through, trusted);
 
 	/* A change that we learned of meanwhile may be older than our snapshot. */
-	if (sync_tag(tag, followers, trusted, row) && stamp_of(follow_map_find(tag)) == stamp)
+	if (sync_tag(tag, followers, columns, trusted, row) && stamp_of(follow_map_find(tag)) == stamp)
 		write_mark(tag, new_mark);
 	else
 		sync_must_repeat = true;
@@ -286,9 +297,11 @@ search_newer(IdSearch *search, const char *tag, const List *followers, Transacti
 	foreach(cell, followers)
 	{
 		const Follower *follower = lfirst(cell);
+		const Column *column;
 
-		if (follower->fires_always && TransactionIdFollows(follower->xmin, trusted))
-			search_followed(search, tag, follower);
+		if (follower->fires_always && TransactionIdFollows(follower->xmin, trusted) &&
+			(column = followed_column(tag, follower)) != NULL)
+			scan_column(search, column);
 	}
 	search_end(search);
 }

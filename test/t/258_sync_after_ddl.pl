@@ -8,7 +8,7 @@ use LeafTest;
 use LeafTest::Keys;
 use Test::More;
 
-my $node = start_node('main');
+my $node = start_node('main', conf => 'max_prepared_transactions = 1');
 my $session = $node->session;
 my $draw = q{SELECT leaf_next_id('orders')};
 
@@ -58,5 +58,31 @@ $node->sql('ALTER TABLE orders ALTER id SET DEFAULT 0');
 $session->sql($draw);
 $node->sql('ALTER TABLE orders ALTER id DROP DEFAULT');
 is(insert($session, 'orders'), 5001, 'it catches up when a later transaction brings the column back');
+
+load_fixtures();
+$session->sql("BEGIN; ALTER DOMAIN order_id DROP DEFAULT; $draw; PREPARE TRANSACTION 'change'");
+$node->sql("ROLLBACK PREPARED 'change'");
+is(insert($session, 'orders'), 5001, '... and when another connection rolls back what it has prepared');
+
+# The draw reads one of two tables first, and waits for it.
+for my $tables ([qw(invoices receipts)], [qw(receipts invoices)])
+{
+	my ($locked, $changed) = @$tables;
+	my $holder = $node->session;
+
+	$node->sql("DROP TABLE IF EXISTS $locked, $changed; TRUNCATE leaf_alloc; SELECT leaf_create_tag('papers')");
+	$node->sql("CREATE TABLE $_ (id bigint DEFAULT leaf_next_key('papers')); SELECT leaf_follow('$_', 'id')")
+	  for sort @$tables;
+	$node->sql(unseen($locked, 10) . ';' . unseen($changed, 5000));
+
+	$holder->sql("BEGIN; LOCK $locked");
+	$session->submit("SELECT leaf_next_id('papers')");
+	$session->wait_until_blocked;
+	$holder->sql("ALTER TABLE $changed ALTER id DROP DEFAULT; COMMIT");
+	$session->result;
+
+	$node->sql("ALTER TABLE $changed ALTER id SET DEFAULT leaf_next_key('papers')");
+	cmp_ok(insert($node, $changed), '>', 5000, "a column that left while a draw waited for $locked is read");
+}
 
 done_testing();
