@@ -110,7 +110,7 @@ watch(Oid relid)
 	MemoryContextSwitchTo(caller_context);
 }
 
-static void
+static pg_noinline void
 reset_cache(void)
 {
 	if (cache_context == NULL)

@@ -76,6 +76,19 @@ at_subtransaction_event(SubXactEvent event, SubTransactionId subxact, SubTransac
 		settings_version++;
 }
 
+/* Most backends never sync, and their commits need not call us. */
+static void
+watch_transactions(void)
+{
+	static bool callbacks_registered;
+
+	if (callbacks_registered)
+		return;
+	RegisterXactCallback(at_transaction_event, NULL);
+	RegisterSubXactCallback(at_subtransaction_event, NULL);
+	callbacks_registered = true;
+}
+
 static SyncMark
 read_mark(const char *tag)
 {
@@ -246,6 +259,8 @@ sync_if_due(const char *tag)
 	mark = read_mark(tag);
 	if (mark.stamp == stamp && !any_misses_rows(followers))
 		return;
+
+	watch_transactions();
 	columns = followed_columns(tag, followers);
 	idle = idle_followers(followers, columns);
 	new_mark.stamp = stamp + stamp_of(idle);
@@ -340,6 +355,4 @@ follow_install_hook(void)
 		.highest_unsynced = highest_unsynced,
 		.highest_hidden_by_edit = highest_hidden_by_edit,
 	};
-	RegisterXactCallback(at_transaction_event, NULL);
-	RegisterSubXactCallback(at_subtransaction_event, NULL);
 }

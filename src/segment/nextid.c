@@ -170,7 +170,7 @@ draw_first(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 		source_expect_draw(TextDatumGetCString(tag));
 	}
 	notice_changes();
-	source_for_drawing(function);
+	source_recheck(function);
 	if (tag_acl_check_lasts(fcinfo->flinfo))
 		fcinfo->flinfo->fn_extra = &drawn_once;
 	return draw(resolve(session_tag_get_again(tag), tag, function), create);

@@ -11,6 +11,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "portability/instr_time.h"
 
 #include "catalog/leaf_floor.h"
@@ -183,6 +184,18 @@ source_next_id(const char *tag, SegmentCursor *cursor, uint64 position, bool mis
 		position = NO_POSITION;
 	}
 	return true;
+}
+
+/* With an allocator, drawing writes nothing here. */
+const Source *
+source_for_drawing(const char *function)
+{
+	const Source *source = settings_source();
+
+	if (unlikely(XactReadOnly) && source->allocator_id == 0)
+		PreventCommandIfReadOnly(function);
+	buffers_verify();
+	return source;
 }
 
 /* If a tag has no IDs at hand, the worker can start while a new backend reads the catalogs. */

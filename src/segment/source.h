@@ -9,7 +9,6 @@
 #define LEAF_SOURCE_H
 
 #include "access/xact.h"
-#include "miscadmin.h"
 
 #include "request/client.h"
 #include "segment/verify.h"
@@ -22,16 +21,16 @@ extern bool source_next_id(const char *tag, SegmentCursor *cursor, uint64 positi
 extern IdRange source_reserve_block(const char *tag, const RangeRequest *ask);
 extern void source_expect_draw(const char *tag);
 
-/* With an allocator, drawing writes nothing here. */
-static inline const Source *
-source_for_drawing(const char *function)
-{
-	const Source *source = settings_source();
+/* An error if this transaction cannot draw; "function" is for its message. */
+extern const Source *source_for_drawing(const char *function);
 
-	if (unlikely(XactReadOnly) && source->allocator_id == 0)
-		PreventCommandIfReadOnly(function);
-	buffers_verify();
-	return source;
+/* The part of that check whose result can change under one settings_version */
+static inline void
+source_recheck(const char *function)
+{
+	settings_notice_promotion();
+	if (unlikely(XactReadOnly || buffers_need_verifying))
+		source_for_drawing(function);
 }
 
 #endif							/* LEAF_SOURCE_H */
