@@ -5,6 +5,7 @@ package Bench::Footprint;
 use strict;
 use warnings FATAL => 'all';
 
+use Bench::Measure;
 use Bench::Report;
 use Bench::Setup;
 use IPC::Run;
@@ -14,53 +15,66 @@ use PostgreSQL::Test::Utils;
 my $EXECUTIONS = 640;
 my $TAGS = 50_000;
 
-# The instructions that a backend runs in a session of this many executions.
-sub session_instructions
-{
-	my ($node, $expression, $executions) = @_;
-	my $session = $node->session;
-	my $file = $node->basedir . '/callgrind.' . $session->pid;
+# Callgrind writes the counts so far when this function is called.
+my $MARKER = 'pg_postmaster_start_time';
 
-	$session->sql("PREPARE draw AS SELECT $expression IS NULL;" . ' EXECUTE draw;' x $executions);
-	$session->quit;
-	return wait_until('callgrind has written its counts',
-		sub { -e $file && (slurp_file($file) =~ /^totals: (\d+)\n/m)[0] });
+# Instructions for each execution, by generator and round.  They share a session,
+# since the state of its heap decides hundreds of those that malloc takes.
+sub count_instructions
+{
+	my ($node, @generators) = @_;
+	my $session = $node->session;
+	my $dumps = 0;
+	my $count = sub {
+		my ($statement) = @_;
+		my $file = join '.', $node->basedir . '/callgrind', $session->pid, ++$dumps;
+
+		$session->sql("EXECUTE $statement; " x $EXECUTIONS . "SELECT $MARKER()");
+		return (slurp_file($file) =~ /^totals: (\d+)$/m)[0] / $EXECUTIONS;
+	};
+	my %measure;
+
+	for my $generator (@generators)
+	{
+		# Names of one length cost the same to parse.
+		my $statement = 'draw' . keys %measure;
+
+		$session->sql("PREPARE $statement AS SELECT $GENERATOR{$generator} IS NULL");
+		$measure{$generator} = sub { $count->($statement) };
+	}
+	return interleave(%measure);
 }
 
-# The difference between two sessions leaves out what happens only once.
-sub instructions_per_execution
+sub differences
 {
-	my ($node, $expression) = @_;
-	my ($few, $many) = map { session_instructions($node, $expression, $_ * $EXECUTIONS) } 1, 2;
-	return ($many - $few) / $EXECUTIONS;
+	my ($series, $base) = @_;
+	return [ map { $series->[$_] - $base->[$_] } 0 .. $#$series ];
 }
 
 sub instructions
 {
-	my $node = start_bench_node('counted', 'shared_buffers = 16MB');
+	my ($name, $work, %options) = @_;
+	my $node = start_bench_node($name, 'shared_buffers = 16MB', %options);
 
 	$node->sql("UPDATE leaf_alloc SET step = 1000000");
 	$node->stop;
 
 	my $server = IPC::Run::start(
 		[
-			qw(valgrind --tool=callgrind),
+			qw(valgrind --tool=callgrind), "--dump-before=$MARKER",
 			'--callgrind-out-file=' . $node->basedir . '/callgrind.%p',
-			'postgres', '-D', $node->data_dir
+			$node->installed_command('postgres'), '-D', $node->data_dir
 		],
 		'&>',
 		$node->logfile);
 	$node->wait_for_start("SELECT $GENERATOR{leaf} > 0");
-	my ($floor, $leaf, $nextval) =
-	  map { instructions_per_execution($node, $GENERATOR{$_}) } qw(floor leaf nextval);
+	my %count = count_instructions($node, qw(floor leaf nextval));
 	$server->signal('INT');
 	$server->finish;
 
-	report(
-		sprintf("prepared statement: instructions added, over `nextval`'s (%.0f and %.0f)",
-			$leaf - $floor, $nextval - $floor),
-		[ ($leaf - $floor) / ($nextval - $floor) ],
-		'%.2fx', at_most => 0.2);
+	my ($leaf, $nextval) = map { differences(@count{ $_, 'floor' }) } qw(leaf nextval);
+	report(sprintf('%s (%.0f and %.0f)', $work, median($leaf), median($nextval)),
+		ratios($leaf, $nextval), '%.3fx', at_most => 0.2);
 	return;
 }
 
@@ -92,7 +106,10 @@ sub memory
 
 sub run
 {
-	instructions();
+	my $released = released_installation();
+
+	instructions('counted', "prepared statement: instructions added, over `nextval`'s");
+	instructions('counted_released', 'the same in 1.0.0', install_path => $released) if $released;
 	memory();
 	return;
 }
