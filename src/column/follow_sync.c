@@ -23,7 +23,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/transam.h"
 #include "access/xact.h"
 #include "access/xlog.h"
@@ -35,25 +34,13 @@
 #include "column/follow.h"
 #include "column/follow_catalog.h"
 #include "column/follow_map.h"
+#include "column/follow_mark.h"
 #include "column/scan.h"
-#include "segment/buffer_table.h"
 #include "segment/nextid.h"
 #include "segment/tag.h"
 
 /* The worker reads a table of this size rather than leave a gap. */
 #define SMALL_TABLE_BLOCKS 16
-
-/* What a buffer keeps of its last sync; all zero if it has had none */
-typedef union SyncMark
-{
-	struct
-	{
-		uint32		stamp;		/* sum of the followers'; idle ones count
-								 * twice */
-		TransactionId through;	/* it saw the work of all up to this one */
-	};
-	uint64		packed;
-} SyncMark;
 
 /* A sync in this transaction could be undone, or has passed over a table. */
 static bool sync_must_repeat;
@@ -87,55 +74,6 @@ watch_transactions(void)
 	RegisterXactCallback(at_transaction_event, NULL);
 	RegisterSubXactCallback(at_subtransaction_event, NULL);
 	callbacks_registered = true;
-}
-
-static SyncMark
-read_mark(const char *tag)
-{
-	TagBuffer  *buffer = buffer_find(tag);
-	SyncMark	mark = {.packed = 0};
-
-	if (buffer != NULL)
-	{
-		mark.packed = buffer->follow_stamp;
-		buffer_unlock(buffer);
-	}
-	return mark;
-}
-
-/* Making the buffer, as the draw is about to, spares others the same sync. */
-static void
-write_mark(const char *tag, SyncMark mark)
-{
-	TagBuffer  *buffer = buffer_enter(tag);
-
-	buffer->follow_stamp = mark.packed;
-	buffer_unlock(buffer);
-}
-
-/* A node has no row, and what it has yet to buffer is the allocator's concern. */
-static TransactionId
-last_writer_of_tag(const char *tag)
-{
-	TransactionId writer = ReadNextTransactionId();
-	Table		table;
-
-	alloc_begin(&table, AccessShareLock, NULL);
-	if (lookup_tag(&table, tag))
-		writer = HeapTupleHeaderGetXmin(ExecFetchSlotHeapTuple(table.row, false, NULL)->t_data);
-	table_end(&table, AccessShareLock);
-	return writer;
-}
-
-/* Triggers that are newer than this may have missed rows. */
-static TransactionId
-trusted_through(const char *tag, SyncMark mark)
-{
-	if (mark.packed == 0)
-		return last_writer_of_tag(tag);
-
-	/* A busy tag's mark can outlast a wraparound. */
-	return TransactionIdPrecedes(mark.through, ReadNextTransactionId()) ? mark.through : FrozenTransactionId;
 }
 
 /* NULL for an idle follower, which has no column that may move the tag */
@@ -256,7 +194,7 @@ sync_if_due(const char *tag)
 
 	if (followers == NIL || RecoveryInProgress())
 		return;
-	mark = read_mark(tag);
+	mark = sync_mark_read(tag);
 	if (mark.stamp == stamp && !any_misses_rows(followers))
 		return;
 
@@ -269,7 +207,7 @@ sync_if_due(const char *tag)
 	if ((row = alloc_inspect(tag, &max_id)) == ROW_MISSING && !settings_have_allocator())
 		return;
 
-	trusted = trusted_through(tag, mark);
+	trusted = sync_trusted_through(tag, mark);
 	new_mark.through = TransactionXmin;
 	TransactionIdRetreat(new_mark.through);
 
@@ -279,7 +217,7 @@ sync_if_due(const char *tag)
 
 	/* A change that we learned of meanwhile may be older than our snapshot. */
 	if (sync_tag(tag, followers, columns, trusted, row) && stamp_of(follow_map_find(tag)) == stamp)
-		write_mark(tag, new_mark);
+		sync_mark_write(tag, new_mark);
 	else
 		sync_must_repeat = true;
 }
@@ -300,7 +238,7 @@ unsynced_followers(const char *tag)
 {
 	const List *followers = follow_map_find(tag);
 
-	return followers != NIL && read_mark(tag).stamp != stamp_of(followers) ? followers : NIL;
+	return followers != NIL && sync_mark_read(tag).stamp != stamp_of(followers) ? followers : NIL;
 }
 
 /* A new buffer would know of these rows only by the age of the tag's row. */
@@ -328,7 +266,7 @@ highest_unsynced(const char *tag)
 	const List *followers = unsynced_followers(tag);
 
 	if (followers != NIL)
-		search_newer(&search, tag, followers, trusted_through(tag, read_mark(tag)));
+		search_newer(&search, tag, followers, sync_trusted_through(tag, sync_mark_read(tag)));
 	return search.lacks_index || search.is_incomplete ? PG_INT64_MAX : search.highest;
 }
 
