@@ -14,14 +14,7 @@
  */
 SET LOCAL search_path = pg_catalog, pg_temp;
 
---! 1.0.0
--- Shared memory may still hold segments of an earlier installation.
-CREATE FUNCTION @extschema@.leaf_forget_installation() RETURNS void
-    AS 'MODULE_PATHNAME' LANGUAGE C;
-SELECT @extschema@.leaf_forget_installation();
-DROP FUNCTION @extschema@.leaf_forget_installation();
-
---! before 1.1.0
+--! 1.1.0
 -- This connection, or the whole server, may still have the old library loaded.
 DO $$
 BEGIN
@@ -33,6 +26,14 @@ EXCEPTION WHEN undefined_function THEN
         HINT = 'Restart the server.';
 END $$;
 
+--! 1.0.0
+-- Shared memory may still hold segments of an earlier installation.
+CREATE FUNCTION @extschema@.leaf_forget_installation() RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+SELECT @extschema@.leaf_forget_installation();
+DROP FUNCTION @extschema@.leaf_forget_installation();
+
+--! before 1.1.0
 /*
  * Take all the locks that the update needs, or none.  Clients use these
  * relations in any order, so waiting for one while holding another could

@@ -95,6 +95,8 @@ restart_with('released');
 install_build('new');
 draws($node, 'a preloaded library goes on serving new connections');
 says_to_restart($node, $update, 'but cannot be updated');
+$node->sql('CREATE DATABASE fresh');
+says_to_restart($node->session(db => 'fresh'), 'CREATE EXTENSION leaf', 'nor installed');
 $node->restart;
 update_leaf($node);
 draws($node, 'until the restart');
