@@ -64,6 +64,14 @@ note_subscription_change(Datum arg, int cache_id, uint32 hash)
 	all_changed = true;
 }
 
+/* A change of a domain's default invalidates none of its tables. */
+static void
+note_type_change(Datum arg, int cache_id, uint32 hash)
+{
+	if (!map_is_complete || hash_get_num_entries(by_table) > 0)
+		settings_version++;
+}
+
 static uint32
 hash_tag(const char *tag)
 {
@@ -178,6 +186,7 @@ update_map(void)
 		map_context = AllocSetContextCreate(TopMemoryContext, "leaf follow map", ALLOCSET_SMALL_SIZES);
 		CacheRegisterRelcacheCallback(note_table_change, 0);
 		CacheRegisterSyscacheCallback(SUBSCRIPTIONRELMAP, note_subscription_change, 0);
+		CacheRegisterSyscacheCallback(TYPEOID, note_type_change, 0);
 	}
 
 	all_changed |= !map_is_complete;

@@ -37,6 +37,22 @@ sync_mark_write(const char *tag, SyncMark mark)
 	buffer_unlock(buffer);
 }
 
+/* Have the next backend that checks the tag sync it, though no trigger has changed. */
+void
+sync_mark_void(const char *tag)
+{
+	TagBuffer  *buffer = buffer_find(tag);
+
+	if (buffer != NULL)
+	{
+		SyncMark	mark = {.packed = buffer->follow_stamp};
+
+		mark.stamp = 0;
+		buffer->follow_stamp = mark.packed;
+		buffer_unlock(buffer);
+	}
+}
+
 /* A node has no row, and what it has yet to buffer is the allocator's concern. */
 TransactionId
 last_writer_of_tag(const char *tag)

@@ -22,6 +22,7 @@ typedef union SyncMark
 
 extern SyncMark sync_mark_read(const char *tag);
 extern void sync_mark_write(const char *tag, SyncMark mark);
+extern void sync_mark_void(const char *tag);
 
 extern TransactionId last_writer_of_tag(const char *tag);
 extern TransactionId sync_trusted_through(const char *tag, SyncMark mark);

@@ -26,9 +26,8 @@
 #include "access/transam.h"
 #include "access/xact.h"
 #include "access/xlog.h"
-#include "catalog/namespace.h"
+#include "miscadmin.h"
 #include "utils/inval.h"
-#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
 #include "column/follow.h"
@@ -45,13 +44,10 @@
 /* A sync in this transaction could be undone, or has passed over a table. */
 static bool sync_must_repeat;
 
-/* No invalidation of a table tells that a domain's default is back. */
-static bool has_met_idle_follower;
-
 static void
 at_transaction_event(XactEvent event, void *arg)
 {
-	if (sync_must_repeat || (has_met_idle_follower && (event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)))
+	if (sync_must_repeat)
 		settings_version++;
 	sync_must_repeat = false;
 }
@@ -59,7 +55,7 @@ at_transaction_event(XactEvent event, void *arg)
 static void
 at_subtransaction_event(SubXactEvent event, SubTransactionId subxact, SubTransactionId parent, void *arg)
 {
-	if ((sync_must_repeat || has_met_idle_follower) && event == SUBXACT_EVENT_ABORT_SUB)
+	if (sync_must_repeat && event == SUBXACT_EVENT_ABORT_SUB)
 		settings_version++;
 }
 
@@ -85,10 +81,7 @@ followed_column(const char *tag, const Follower *follower)
 	return column != NULL && draws_from(column, tag) && follow_may_act(column) ? column : NULL;
 }
 
-/*
- * That of each follower in turn.  A sync asks only once: it may wait for a table,
- * and its mark must not count as read a column that has left meanwhile.
- */
+/* That of each follower in turn */
 static List *
 followed_columns(const char *tag, const List *followers)
 {
@@ -141,14 +134,8 @@ idle_followers(const List *followers, const List *columns)
 
 	forboth(cell, followers, column, columns)
 	{
-		Follower   *follower = lfirst(cell);
-
-		if (lfirst(column) != NULL)
-			continue;
-		idle = lappend(idle, follower);
-
-		/* No rollback of ours lets us read another's temporary table. */
-		has_met_idle_follower |= !isOtherTempNamespace(get_rel_namespace(follower->relid));
+		if (lfirst(column) == NULL)
+			idle = lappend(idle, lfirst(cell));
 	}
 	return idle;
 }
@@ -179,10 +166,29 @@ any_misses_rows(const List *followers)
 	return false;
 }
 
-static void
-sync_if_due(const char *tag)
+static bool
+same_columns(const List *before, const List *after)
+{
+	ListCell   *cell_before;
+	ListCell   *cell_after;
+
+	forboth(cell_before, before, cell_after, after)
+	{
+		const Column *a = lfirst(cell_before);
+		const Column *b = lfirst(cell_after);
+
+		if (a == NULL || b == NULL ? a != b : a->relid != b->relid || a->attnum != b->attnum)
+			return false;
+	}
+	return true;
+}
+
+/* False if the followers or their columns changed meanwhile, as while we waited. */
+static bool
+try_sync_if_due(const char *tag)
 {
 	const List *followers = follow_map_find(tag);
+	uint64		version = settings_version;
 	uint32		stamp = stamp_of(followers);
 	const List *columns;
 	const List *idle;
@@ -191,21 +197,22 @@ sync_if_due(const char *tag)
 	TransactionId trusted;
 	RowState	row;
 	int64		max_id;
+	bool		will_last;
 
 	if (followers == NIL || RecoveryInProgress())
-		return;
+		return true;
 	mark = sync_mark_read(tag);
 	if (mark.stamp == stamp && !any_misses_rows(followers))
-		return;
+		return true;
 
 	watch_transactions();
 	columns = followed_columns(tag, followers);
 	idle = idle_followers(followers, columns);
 	new_mark.stamp = stamp + stamp_of(idle);
 	if (mark.stamp == new_mark.stamp && !any_misses_rows(followers))
-		return;
+		return true;
 	if ((row = alloc_inspect(tag, &max_id)) == ROW_MISSING && !settings_have_allocator())
-		return;
+		return true;
 
 	trusted = sync_trusted_through(tag, mark);
 	new_mark.through = TransactionXmin;
@@ -215,11 +222,25 @@ sync_if_due(const char *tag)
 	if (any_is_newer(idle, trusted) && TransactionIdIsValid(GetTopTransactionIdIfAny()))
 		new_mark.through = TransactionIdOlder(new_mark.through, trusted);
 
+	will_last = sync_tag(tag, followers, columns, trusted, row);
+
 	/* A change that we learned of meanwhile may be older than our snapshot. */
-	if (sync_tag(tag, followers, columns, trusted, row) && stamp_of(follow_map_find(tag)) == stamp)
+	followers = follow_map_find(tag);
+	if (version != settings_version && (stamp_of(followers) != stamp || !same_columns(columns, followed_columns(tag, followers))))
+		return false;
+
+	if (will_last)
 		sync_mark_write(tag, new_mark);
 	else
 		sync_must_repeat = true;
+	return true;
+}
+
+static void
+sync_if_due(const char *tag)
+{
+	while (!try_sync_if_due(tag))
+		CHECK_FOR_INTERRUPTS();
 }
 
 /* A write of the tag's row could hide that a sync is due. */
@@ -284,6 +305,28 @@ highest_hidden_by_edit(const char *tag)
 	return search.highest;
 }
 
+/*
+ * A draw that is waiting for the row, or has checked the tag before, would not
+ * sync.  So the editor does what is cheap, and has the others check again.
+ */
+static int64
+highest_before_start(const char *tag)
+{
+	IdSearch	search = {.in_draw = true, .only_if_cheap = true, .highest = NO_HIGHEST_ID};
+	const List *columns = followed_columns(tag, follow_map_find(tag));
+	ListCell   *cell;
+
+	if (columns != NIL)
+		CacheInvalidateRelcacheByRelid(extension_relid("leaf_alloc", false));
+	foreach(cell, columns)
+	{
+		if (lfirst(cell) != NULL)
+			scan_column(&search, lfirst(cell));
+	}
+	search_end(&search);
+	return search.highest;
+}
+
 void
 follow_install_hook(void)
 {
@@ -292,5 +335,6 @@ follow_install_hook(void)
 		.before_draw = sync_if_due,
 		.highest_unsynced = highest_unsynced,
 		.highest_hidden_by_edit = highest_hidden_by_edit,
+		.highest_before_start = highest_before_start,
 	};
 }

@@ -19,6 +19,7 @@
 #include "catalog/tag_acl.h"
 #include "column/follow_catalog.h"
 #include "column/follow_map.h"
+#include "column/follow_mark.h"
 #include "column/follow_statement.h"
 #include "column/scan.h"
 #include "segment/session.h"
@@ -97,6 +98,16 @@ find_target(const TriggerData *event)
 	return target;
 }
 
+/* Rows that do not move the trigger's tag must be read if their column returns to it. */
+static void
+note_if_idle(const Trigger *trigger, const Target *target)
+{
+	const char *tag = trigger->tgnargs > 1 ? trigger->tgargs[1] : NULL;
+
+	if (tag != NULL && (target->tag == NULL || strcmp(target->tag, tag) != 0 || !target->may_skip))
+		sync_mark_void(tag);
+}
+
 static pg_noinline TriggerSite *
 prepare_site(FunctionCallInfo fcinfo)
 {
@@ -113,6 +124,7 @@ prepare_site(FunctionCallInfo fcinfo)
 				errhint("Use leaf_follow() to make the trigger."));
 
 	target = find_target(event);
+	note_if_idle(event->tg_trigger, target);
 	executor_memory = event->tg_trigslot->tts_mcxt;
 	site = MemoryContextAlloc(executor_memory, sizeof(TriggerSite));
 	*site = (TriggerSite) {.attnum = target->attnum, .type = target->type};

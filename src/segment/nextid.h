@@ -50,6 +50,9 @@ typedef struct DrawHooks
 
 	/* The highest of those IDs, or -1, for an edit that has locked the row */
 	int64		(*highest_hidden_by_edit) (const char *tag);
+
+	/* The highest stored ID, or -1, for an edit that starts the tag afresh */
+	int64		(*highest_before_start) (const char *tag);
 } DrawHooks;
 
 extern DrawHooks draw_hooks;

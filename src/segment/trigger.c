@@ -131,7 +131,7 @@ max_id_owed(const TriggerData *trigger, const EditedRow *old)
 	int64		max_id = old->max_id;
 
 	if ((!must_skip && stored < 0) || tags_are_remote(leaf_refill_timeout))
-		return max_id;
+		return 0;
 
 	if (must_skip)
 	{
@@ -142,6 +142,15 @@ max_id_owed(const TriggerData *trigger, const EditedRow *old)
 	if (stored >= tag_lowest_buffered(old->tag))
 		edit_discard_tag(old->tag);
 	return Max(max_id, id_past(stored));
+}
+
+/* A tag that is new, renamed or restarted starts above its followed columns. */
+static int64
+starting_max_id(const EditedRow *new)
+{
+	int64		stored = draw_hooks.highest_before_start(new->tag);
+
+	return stored >= 0 && stored >= new->max_id && !tags_are_remote(leaf_refill_timeout) ? id_past(stored) : new->max_id;
 }
 
 static HeapTuple
@@ -184,6 +193,7 @@ before_update(const TriggerData *trigger, const EditedRow *old)
 			private_rename(old->tag, new.tag);
 			tag_acl_renamed(old->tag, new.tag);
 		}
+		new.max_id = starting_max_id(&new);
 	}
 	else if (assigns_max_id || new.max_id != old->max_id || new.cache != old->cache)
 		edit_discard_tag(old->tag);
@@ -207,6 +217,7 @@ static HeapTuple
 before_insert(const TriggerData *trigger, const EditedRow *new)
 {
 	const char *tag = new->tag;
+	int64		max_id;
 
 	timeline_note_fork();
 
@@ -218,6 +229,10 @@ before_insert(const TriggerData *trigger, const EditedRow *new)
 		return NULL;
 	}
 	edit_reset_new_tag(tag);
+
+	/* ON CONFLICT brings us here for tags that exist, too. */
+	if (!tag_exists(tag) && (max_id = starting_max_id(new)) != new->max_id)
+		return stamp_row(trigger->tg_trigtuple, RelationGetDescr(trigger->tg_relation), max_id);
 	return trigger->tg_trigtuple;
 }
 

@@ -19,8 +19,9 @@ $node->restart;
 
 my ($holder, $session) = ($node->session, $node->session);
 
-$node->sql("SELECT leaf_restart_tag('orders', 10)");
+# A restart of the tag passes over the index too, which leaves the tag below it.
 $holder->sql('BEGIN; REINDEX INDEX returns_pkey');
+$node->sql("SELECT leaf_restart_tag('orders', 10)");
 is($session->attempt('SET lock_timeout = 100; INSERT INTO orders DEFAULT VALUES')->{message},
 	'', 'an insert does not wait for REINDEX of another table on its tag');
 $holder->sql('COMMIT');

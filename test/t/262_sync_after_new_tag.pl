@@ -1,0 +1,42 @@
+# A tag that is restarted or remade starts above its indexed, followed columns,
+# also for connections that have drawn from it before.
+
+use strict;
+use warnings FATAL => 'all';
+
+use LeafTest;
+use LeafTest::Keys;
+use Test::More;
+
+my $node = start_node('main');
+my $number = 0;
+
+for my $change (
+	q{SELECT leaf_restart_tag('TAG', 1)},
+	q{SELECT leaf_drop_tag('TAG'); SELECT leaf_create_tag('TAG')},
+	q{DELETE FROM leaf_alloc WHERE biz_tag = 'TAG'; INSERT INTO leaf_alloc (biz_tag) VALUES ('TAG')},
+	q{SELECT leaf_drop_tag('TAG'); SELECT leaf_create_tag('other'); UPDATE leaf_alloc SET biz_tag = 'TAG' WHERE biz_tag = 'other'})
+{
+	my $table = 'orders_' . ++$number;
+	my $edit = $change =~ s/TAG/$table/gr;
+	my ($session, $other) = map { $node->session } 1, 2;
+
+	followed_table($node, $table);
+	$node->sql("INSERT INTO $table VALUES (5000)");
+	insert($session, $table) for 1 .. 3;
+	$node->sql($edit);
+	is(insert($session, $table), 5004, "draws resume above the rows after $change");
+
+	$other->sql("BEGIN; $edit");
+	$session->submit("INSERT INTO $table DEFAULT VALUES RETURNING id");
+	$session->wait_until_blocked;
+	$other->sql('COMMIT');
+	is($session->output, 5005, '... as does one that waited for the edit');
+
+	$other->sql("BEGIN; LOCK $table");
+	$node->sql($edit);
+	$other->sql('COMMIT');
+	is(insert($session, $table), 5006, '... and one after an edit that found the table locked');
+}
+
+done_testing();
