@@ -28,6 +28,9 @@ extern bool follow_needs_start(const Column *column);
 /* tag_skip_past() for an ID that is stored in a followed column */
 extern void follow_skip_past(const char *tag, int64 id);
 
+/* Rows are arriving that do not move the tag which their trigger names. */
+extern void follow_note_idle(const char *tag);
+
 /* For _PG_init() */
 extern void follow_install_hook(void);
 

@@ -26,7 +26,6 @@
 #include "access/transam.h"
 #include "access/xact.h"
 #include "access/xlog.h"
-#include "miscadmin.h"
 #include "utils/inval.h"
 #include "utils/snapmgr.h"
 
@@ -40,6 +39,8 @@
 
 /* The worker reads a table of this size rather than leave a gap. */
 #define SMALL_TABLE_BLOCKS 16
+
+#define MAX_SYNC_ATTEMPTS 2
 
 /* A sync in this transaction could be undone, or has passed over a table. */
 static bool sync_must_repeat;
@@ -236,11 +237,27 @@ try_sync_if_due(const char *tag)
 	return true;
 }
 
+/* Changes may come faster than a table is scanned, so a draw cannot outwait them. */
 static void
 sync_if_due(const char *tag)
 {
-	while (!try_sync_if_due(tag))
-		CHECK_FOR_INTERRUPTS();
+	for (int attempt = 0; attempt < MAX_SYNC_ATTEMPTS; attempt++)
+	{
+		if (try_sync_if_due(tag))
+			return;
+	}
+	sync_must_repeat = true;
+}
+
+/* A mark that counts the idle followers already asks for a sync when one returns. */
+void
+follow_note_idle(const char *tag)
+{
+	const List *followers = follow_map_find(tag);
+	const List *idle = idle_followers(followers, followed_columns(tag, followers));
+
+	if (sync_mark_read(tag).stamp != stamp_of(followers) + stamp_of(idle))
+		sync_mark_void(tag);
 }
 
 /* A write of the tag's row could hide that a sync is due. */

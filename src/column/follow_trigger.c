@@ -17,9 +17,9 @@
 #include "utils/rel.h"
 
 #include "catalog/tag_acl.h"
+#include "column/follow.h"
 #include "column/follow_catalog.h"
 #include "column/follow_map.h"
-#include "column/follow_mark.h"
 #include "column/follow_statement.h"
 #include "column/scan.h"
 #include "segment/session.h"
@@ -77,6 +77,16 @@ read_target(Oid relid, Oid trigger)
 	};
 }
 
+/* Rows that do not move the trigger's tag must be read if their column returns to it. */
+static void
+note_if_idle(const Trigger *trigger, const Target *target)
+{
+	const char *tag = trigger->tgnargs > 1 ? trigger->tgargs[1] : NULL;
+
+	if (tag != NULL && (target->tag == NULL || strcmp(target->tag, tag) != 0 || !target->may_skip))
+		follow_note_idle(tag);
+}
+
 static const Target *
 find_target(const TriggerData *event)
 {
@@ -92,20 +102,11 @@ find_target(const TriggerData *event)
 	{
 		Target		read = read_target(RelationGetRelid(event->tg_relation), trigger);
 
+		note_if_idle(event->tg_trigger, &read);
 		target = hash_search(targets, &trigger, HASH_ENTER, NULL);
 		*target = read;
 	}
 	return target;
-}
-
-/* Rows that do not move the trigger's tag must be read if their column returns to it. */
-static void
-note_if_idle(const Trigger *trigger, const Target *target)
-{
-	const char *tag = trigger->tgnargs > 1 ? trigger->tgargs[1] : NULL;
-
-	if (tag != NULL && (target->tag == NULL || strcmp(target->tag, tag) != 0 || !target->may_skip))
-		sync_mark_void(tag);
 }
 
 static pg_noinline TriggerSite *
@@ -124,7 +125,6 @@ prepare_site(FunctionCallInfo fcinfo)
 				errhint("Use leaf_follow() to make the trigger."));
 
 	target = find_target(event);
-	note_if_idle(event->tg_trigger, target);
 	executor_memory = event->tg_trigslot->tts_mcxt;
 	site = MemoryContextAlloc(executor_memory, sizeof(TriggerSite));
 	*site = (TriggerSite) {.attnum = target->attnum, .type = target->type};

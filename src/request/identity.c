@@ -48,6 +48,14 @@ allocator_set_identity(uint64 allocator_id, uint64 identity)
 	LWLockRelease(&leaf_database->lock);
 }
 
+/* Unlike tags_are_remote(), this does not ask an allocator that is yet unknown. */
+bool
+tags_are_known_local(void)
+{
+	shmem_attach();
+	return !settings_have_allocator() || allocator_identity(settings_source()->allocator_id) == IDENTITY_SELF;
+}
+
 /* Sources share buffers if this is the same. */
 uint64
 source_identity(const Source *source)

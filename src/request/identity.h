@@ -15,6 +15,7 @@
 
 extern uint64 allocator_identity(uint64 allocator_id);
 extern void allocator_set_identity(uint64 allocator_id, uint64 identity);
+extern bool tags_are_known_local(void);
 extern uint64 source_identity(const Source *source);
 
 #endif							/* LEAF_IDENTITY_H */

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/xact.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -19,8 +20,11 @@
 #include "catalog/merge.h"
 #include "catalog/tag_acl.h"
 #include "catalog/tag_acl_rows.h"
+#include "request/identity.h"
 #include "runtime/funcutil.h"
 #include "runtime/guc.h"
+#include "segment/nextid.h"
+#include "segment/tag.h"
 
 PG_FUNCTION_INFO_V1(leaf_grant_tag);
 PG_FUNCTION_INFO_V1(leaf_revoke_tag);
@@ -72,8 +76,16 @@ Datum
 leaf_grant_tag(PG_FUNCTION_ARGS)
 {
 	const char *tag = begin_change(fcinfo, "leaf_grant_tag()");
+	int64		max_id;
 
 	tag_acl_grant(tag, find_role(NameStr(*PG_GETARG_NAME(1))));
+
+	/* Draws may be waiting for a new tag, whose tables count only from now. */
+	if (alloc_inspect(tag, &max_id) == ROW_HELD && tags_are_known_local())
+	{
+		CommandCounterIncrement();
+		tag_skip_past(tag, draw_hooks.highest_before_start(tag));
+	}
 	PG_RETURN_VOID();
 }
 

@@ -24,6 +24,7 @@
 #include "catalog/tag_acl.h"
 #include "catalog/timeline.h"
 #include "request/client.h"
+#include "request/identity.h"
 #include "segment/buffer_table.h"
 #include "segment/nextid.h"
 #include "segment/tag.h"
@@ -150,7 +151,7 @@ starting_max_id(const EditedRow *new)
 {
 	int64		stored = draw_hooks.highest_before_start(new->tag);
 
-	return stored >= 0 && stored >= new->max_id && !tags_are_remote(leaf_refill_timeout) ? id_past(stored) : new->max_id;
+	return stored >= 0 && stored >= new->max_id && tags_are_known_local() ? id_past(stored) : new->max_id;
 }
 
 static HeapTuple

@@ -64,6 +64,18 @@ $sessions[0]->sql(unseen('drafts', 9000));
 insert($node, 'items');
 is(insert($sessions[0], 'drafts'), 9001, "another connection's draw does not stand for reading one");
 
+$node->sql(<<~'SQL');
+	SELECT leaf_create_tag('papers');
+	CREATE TABLE invoices (id text PRIMARY KEY DEFAULT leaf_next_key('papers'));
+	CREATE TABLE receipts (id bigint DEFAULT leaf_next_key('papers'));
+	SELECT leaf_follow('invoices', 'id'), leaf_follow('receipts', 'id');
+	ALTER TABLE invoices DISABLE TRIGGER ALL, ENABLE TRIGGER ALL;
+	ALTER TABLE receipts ALTER id DROP DEFAULT;
+	SQL
+insert($node, 'invoices');
+$node->sql('INSERT INTO receipts VALUES (1)');
+is(scans_by_insert($node->session, 'invoices'), 0, 'nor does an insert into a table that has left the tag');
+
 my $publisher = start_node('publisher', allows_streaming => 'logical');
 my $source = $publisher->connstr('postgres');
 

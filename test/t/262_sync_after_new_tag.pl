@@ -39,4 +39,20 @@ for my $change (
 	is(insert($session, $table), 5006, '... and one after an edit that found the table locked');
 }
 
+my ($session, $editor) = map { $node->session } 1, 2;
+
+followed_table($node, 'owned');
+$node->sql(q{CREATE ROLE app; ALTER TABLE owned OWNER TO app; SELECT leaf_grant_tag('owned', 'app')});
+$node->sql('INSERT INTO owned VALUES (5000)');
+$editor->sql(q{BEGIN; SELECT leaf_drop_tag('owned'); SELECT leaf_create_tag('owned'); SELECT leaf_grant_tag('owned', 'app')});
+$session->submit('INSERT INTO owned DEFAULT VALUES RETURNING id');
+$session->wait_until_blocked;
+$editor->sql('COMMIT');
+cmp_ok($session->output, '>', 5000, 'a table counts whose owner is granted the new tag in the same transaction');
+
+$node->sql('DELETE FROM leaf_alloc');
+$editor->sql("SET leaf.allocator = 'host=@{[ $node->basedir ]} port=@{[ $node->port ]} dbname=postgres'");
+is($editor->sql(q{INSERT INTO leaf_alloc (biz_tag, max_id) VALUES ('orders_1', 10) RETURNING max_id}),
+	10, "a node's row is left as it is, and needs no allocator");
+
 done_testing();
