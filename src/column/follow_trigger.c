@@ -48,6 +48,9 @@ static MemoryContext targets_context;
 static HTAB *targets;
 static uint64 targets_version;
 
+/* The last idle trigger's tag, which a table's partitions all share */
+static const char *idle_tag;
+
 static void
 forget_targets(void)
 {
@@ -55,6 +58,7 @@ forget_targets(void)
 
 	if (targets_context == NULL)
 		targets_context = AllocSetContextCreate(TopMemoryContext, "leaf followed columns", ALLOCSET_SMALL_SIZES);
+	idle_tag = NULL;
 	MemoryContextReset(targets_context);
 	control.hcxt = targets_context;
 	targets = hash_create("leaf followed columns", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
@@ -83,8 +87,13 @@ note_if_idle(const Trigger *trigger, const Target *target)
 {
 	const char *tag = trigger->tgnargs > 1 ? trigger->tgargs[1] : NULL;
 
-	if (tag != NULL && (target->tag == NULL || strcmp(target->tag, tag) != 0 || !target->may_skip))
+	if (tag == NULL || (target->tag != NULL && strcmp(target->tag, tag) == 0 && target->may_skip))
+		return;
+	if (idle_tag == NULL || strcmp(idle_tag, tag) != 0)
+	{
 		follow_note_idle(tag);
+		idle_tag = MemoryContextStrdup(targets_context, tag);
+	}
 }
 
 static const Target *

@@ -76,6 +76,21 @@ insert($node, 'invoices');
 $node->sql('INSERT INTO receipts VALUES (1)');
 is(scans_by_insert($node->session, 'invoices'), 0, 'nor does an insert into a table that has left the tag');
 
+$node->sql(<<~'SQL');
+	SELECT leaf_create_tag('events');
+	CREATE TABLE events (id bigint DEFAULT leaf_next_key('events')) PARTITION BY LIST (id);
+	SELECT format('CREATE TABLE events_%s PARTITION OF events FOR VALUES IN (%1$s)', n) FROM generate_series(1, 100) n \gexec
+	SELECT leaf_follow('events', 'id');
+	ALTER TABLE events ALTER id DROP DEFAULT;
+	SQL
+my $lookups = $node->sql(<<~'SQL');
+	BEGIN;
+	INSERT INTO events SELECT generate_series(1, 100);
+	SELECT sum(pg_stat_get_xact_numscans(indexrelid)) FROM pg_index WHERE indrelid = 'pg_trigger'::regclass;
+	COMMIT;
+	SQL
+cmp_ok($lookups, '<', 1000, 'partitions that have left the tag do not each look up all the others');
+
 my $publisher = start_node('publisher', allows_streaming => 'logical');
 my $source = $publisher->connstr('postgres');
 
