@@ -1,11 +1,11 @@
 EXTENSION = leaf
 LEAF_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" leaf.control)
 
-# Released scripts are frozen.  Those of this version are made from sql/topics.
-RELEASES = 1.0.0
-LAST_RELEASE_COMMIT = 50e772d
-DATA = $(RELEASES:%=sql/leaf--%.sql)
-DATA_built = sql/leaf--$(LEAF_VERSION).sql $(RELEASES:%=sql/leaf--%--$(LEAF_VERSION).sql)
+# Released update scripts are frozen.  This version's two are made from sql/topics.
+LAST_RELEASE = 1.1.0
+LAST_RELEASE_COMMIT = a01c325
+DATA = sql/leaf--1.0.0--1.1.0.sql
+DATA_built = sql/leaf--$(LEAF_VERSION).sql sql/leaf--$(LAST_RELEASE)--$(LEAF_VERSION).sql
 TOPICS = $(sort $(wildcard sql/topics/*.sql))
 
 MODULE_big = leaf
@@ -57,8 +57,8 @@ src/runtime/anchor.o src/runtime/anchor.bc: override CPPFLAGS += \
 sql/leaf--$(LEAF_VERSION).sql: sql/assemble.awk $(TOPICS)
 	awk -f $^ >$@
 
-sql/leaf--%--$(LEAF_VERSION).sql: sql/assemble.awk $(TOPICS)
-	awk -v from=$* -f $^ >$@
+sql/leaf--$(LAST_RELEASE)--$(LEAF_VERSION).sql: sql/assemble.awk $(TOPICS)
+	awk -v from=$(LAST_RELEASE) -f $^ >$@
 
 # Property tests run without a server, on the sources that need none.
 PURE_SOURCES = $(foreach file,$(SOURCES),$(shell grep -L '"postgres.h"' $(file)))

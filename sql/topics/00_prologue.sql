@@ -14,32 +14,36 @@
  */
 SET LOCAL search_path = pg_catalog, pg_temp;
 
---! 1.1.0
+--! 1.2.0
 -- This connection, or the whole server, may still have the old library loaded.
 DO $$
 BEGIN
-    CREATE FUNCTION @extschema@.leaf_finish_script() RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C;
-    DROP FUNCTION @extschema@.leaf_finish_script();
+    CREATE FUNCTION @extschema@.leaf_require_1_2() RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C;
+    PERFORM @extschema@.leaf_require_1_2();
+    DROP FUNCTION @extschema@.leaf_require_1_2();
 EXCEPTION WHEN undefined_function THEN
     RAISE object_not_in_prerequisite_state USING
         MESSAGE = 'another version of the leaf library is in use on this server',
         HINT = 'Restart the server.';
 END $$;
 
---! 1.0.0
+--! 1.1.0
 -- Shared memory may still hold segments of an earlier installation.
 CREATE FUNCTION @extschema@.leaf_forget_installation() RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C;
 SELECT @extschema@.leaf_forget_installation();
 DROP FUNCTION @extschema@.leaf_forget_installation();
 
---! before 1.1.0
+--! before 1.2.0
 /*
  * Take all the locks that the update needs, or none.  Clients use these
  * relations in any order, so waiting for one while holding another could
  * deadlock.  And a long wait for leaf_alloc, as behind a dump, would hold up
  * every refill.  LOCK on a view would spread to the catalogs that it reads, so
  * a change that changes nothing stands in for it.
+ *
+ * Coming from 1.0.0, the script before this one has locked or created all of
+ * these, so there is nothing to wait for.
  */
 DO $$
 DECLARE
@@ -51,7 +55,9 @@ BEGIN
             SET LOCAL lock_timeout = '100ms';
             ALTER VIEW @extschema@.leaf_segments ALTER biz_tag DROP DEFAULT;
             ALTER VIEW @extschema@.leaf_columns ALTER biz_tag DROP DEFAULT;
-            LOCK @extschema@.leaf_worker, @extschema@.leaf_alloc;
+            ALTER VIEW @extschema@.leaf_health ALTER subject DROP DEFAULT;
+            LOCK @extschema@.leaf_counter, @extschema@.leaf_grant, @extschema@.leaf_floor,
+                 @extschema@.leaf_worker, @extschema@.leaf_alloc;
             EXIT;
         EXCEPTION WHEN lock_not_available THEN
             IF clock_timestamp() > deadline THEN

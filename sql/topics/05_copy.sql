@@ -2,7 +2,7 @@
  * Batches in COPY
  */
 
---! 1.0.0
+--! 1.1.0
 -- For every kind of draw; see src/column/batch.c.
 CREATE FUNCTION @extschema@.leaf_draw_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;

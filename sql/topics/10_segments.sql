@@ -2,7 +2,7 @@
  * Segments
  */
 
---! 1.0.0
+--! 1.1.0
 CREATE TABLE @extschema@.leaf_alloc (
     biz_tag     varchar(128) PRIMARY KEY CHECK (biz_tag <> ''),
     max_id      bigint NOT NULL DEFAULT 1 CHECK (max_id >= 0),
@@ -52,7 +52,6 @@ REVOKE ALL ON FUNCTION @extschema@.leaf_reserve(text, bigint) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.leaf_reserve(text, bigint) TO pg_database_owner;
 COMMENT ON FUNCTION @extschema@.leaf_reserve(text, bigint) IS 'contiguous block of IDs for a client to hand out';
 
---! 1.1.0
 CREATE FUNCTION @extschema@.leaf_keep_greater() RETURNS trigger
     AS 'MODULE_PATHNAME' LANGUAGE C;
 REVOKE ALL ON FUNCTION @extschema@.leaf_keep_greater() FROM PUBLIC;

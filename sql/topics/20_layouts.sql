@@ -2,7 +2,7 @@
  * Snowflake layouts
  */
 
---! 1.0.0
+--! 1.1.0
 CREATE TYPE @extschema@.snowflake_layout;
 
 CREATE FUNCTION @extschema@.snowflake_layout_in(cstring) RETURNS @extschema@.snowflake_layout
@@ -85,7 +85,6 @@ CREATE FUNCTION @extschema@.snowflake_expires_at(
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION @extschema@.snowflake_expires_at(@extschema@.snowflake_layout) IS 'first instant that a layout cannot hold';
 
---! 1.1.0
 CREATE FUNCTION @extschema@.snowflake_make_id(
     at timestamptz, worker_id integer, sequence integer,
     layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint

@@ -2,7 +2,7 @@
  * Snowflake IDs
  */
 
---! 1.0.0
+--! 1.1.0
 CREATE SEQUENCE @extschema@.leaf_horizon MINVALUE 0;
 SELECT pg_extension_config_dump('@extschema@.leaf_horizon', '');
 GRANT SELECT ON SEQUENCE @extschema@.leaf_horizon TO PUBLIC;
@@ -22,8 +22,6 @@ CREATE FUNCTION @extschema@.snowflake_reset_clock() RETURNS void
 REVOKE ALL ON FUNCTION @extschema@.snowflake_reset_clock() FROM PUBLIC;
 COMMENT ON FUNCTION @extschema@.snowflake_reset_clock() IS 'forget timestamps drawn while the clock was wrongly ahead; those IDs may repeat';
 
---! 1.1.0
 CREATE SEQUENCE @extschema@.leaf_horizon_copy MINVALUE 0;
-SELECT setval('@extschema@.leaf_horizon_copy', last_value) FROM @extschema@.leaf_horizon WHERE is_called;
 GRANT SELECT ON SEQUENCE @extschema@.leaf_horizon_copy TO PUBLIC;
 COMMENT ON SEQUENCE @extschema@.leaf_horizon_copy IS 'copy of leaf_horizon that is not dumped, so that loading an old dump cannot lower it';

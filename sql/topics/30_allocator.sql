@@ -2,7 +2,7 @@
  * Serving as an allocator
  */
 
---! 1.0.0
+--! 1.1.0
 CREATE TABLE @extschema@.leaf_worker (
     worker_id    integer PRIMARY KEY CHECK (worker_id >= 0),
     node         text,
@@ -20,10 +20,6 @@ COMMENT ON COLUMN @extschema@.leaf_worker.leased_until IS 'the holder issues onl
 COMMENT ON COLUMN @extschema@.leaf_worker.leased_from IS 'the holder issues no earlier timestamps';
 COMMENT ON COLUMN @extschema@.leaf_worker.token IS 'random number that a renewal must match; null in rows entered by hand';
 
---! 1.1.0
-CREATE OR REPLACE FUNCTION @extschema@.leaf_worker_edited() RETURNS trigger
-    AS 'MODULE_PATHNAME' LANGUAGE C;
-
 CREATE TRIGGER leaf_merge BEFORE INSERT OR UPDATE ON @extschema@.leaf_worker
     FOR EACH ROW EXECUTE FUNCTION @extschema@.leaf_keep_greater('leased_until');
 ALTER TABLE @extschema@.leaf_worker ENABLE ALWAYS TRIGGER leaf_merge;
@@ -31,7 +27,8 @@ COMMENT ON TRIGGER leaf_merge ON @extschema@.leaf_worker IS 'keeps logical repli
 ALTER TABLE @extschema@.leaf_worker ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_replicated('leaf_worker'::name));
 COMMENT ON CONSTRAINT leaf_replicated ON @extschema@.leaf_worker IS 'always true; lets a subscriber follow after its triggers were disabled';
 
---! 1.0.0
+CREATE FUNCTION @extschema@.leaf_worker_edited() RETURNS trigger
+    AS 'MODULE_PATHNAME' LANGUAGE C;
 REVOKE ALL ON FUNCTION @extschema@.leaf_worker_edited() FROM PUBLIC;
 COMMENT ON FUNCTION @extschema@.leaf_worker_edited() IS 'internal: protects running leases';
 
@@ -62,7 +59,6 @@ REVOKE ALL ON FUNCTION @extschema@.leaf_serve_lease(text, bigint, integer, integ
 GRANT EXECUTE ON FUNCTION @extschema@.leaf_serve_lease(text, bigint, integer, integer, bigint, integer, integer) TO pg_database_owner;
 COMMENT ON FUNCTION @extschema@.leaf_serve_lease(text, bigint, integer, integer, bigint, integer, integer) IS 'internal: grants or renews a node''s lease on a worker ID';
 
---! 1.1.0
 -- These two ask for the right to execute leaf_serve_range, which nodes have.
 CREATE FUNCTION @extschema@.leaf_serve_ranges(
     tags text[], numbers bigint[], timeout_ms integer, OUT start_id bigint, OUT end_id bigint, OUT cache integer)
@@ -104,11 +100,3 @@ ALTER TABLE @extschema@.leaf_floor ENABLE ALWAYS TRIGGER leaf_merge;
 COMMENT ON TRIGGER leaf_merge ON @extschema@.leaf_floor IS 'keeps logical replication from lowering a floor';
 ALTER TABLE @extschema@.leaf_floor ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_replicated('leaf_floor'::name));
 COMMENT ON CONSTRAINT leaf_replicated ON @extschema@.leaf_floor IS 'always true; lets a subscriber follow after its triggers were disabled';
-
---! before 1.1.0
--- 1.0.0 kept no such mark, so go by the traces of nodes.
-SELECT setval('@extschema@.leaf_served', 1), setval('@extschema@.leaf_served_copy', 1)
-WHERE EXISTS (SELECT FROM @extschema@.leaf_worker WHERE token IS NOT NULL)
-   OR EXISTS (SELECT FROM pg_proc, aclexplode(proacl)
-              WHERE oid = '@extschema@.leaf_serve_range(text, boolean, bigint, bigint, bigint, integer)'::regprocedure
-                AND grantee NOT IN (proowner, 'pg_database_owner'::regrole));

@@ -84,7 +84,7 @@ CREATE FUNCTION @extschema@.leaf_revoke_admin(role regrole) RETURNS void
     RETURN @extschema@.leaf_set_duty(role, 'admin'::text, false);
 COMMENT ON FUNCTION @extschema@.leaf_revoke_admin(regrole) IS 'undo leaf_grant_admin';
 
-CREATE OR REPLACE FUNCTION @extschema@.leaf_grant_node(role regrole) RETURNS void
+CREATE FUNCTION @extschema@.leaf_grant_node(role regrole) RETURNS void
     LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
     RETURN @extschema@.leaf_set_duty(role, 'node'::text, true);
 COMMENT ON FUNCTION @extschema@.leaf_grant_node(regrole) IS 'let nodes that log in as this role use this database as their allocator';
@@ -95,10 +95,6 @@ CREATE FUNCTION @extschema@.leaf_revoke_node(role regrole) RETURNS void
 COMMENT ON FUNCTION @extschema@.leaf_revoke_node(regrole) IS 'undo leaf_grant_node';
 
 REVOKE ALL ON FUNCTION @extschema@.leaf_grant_admin(regrole), @extschema@.leaf_revoke_admin(regrole),
-    @extschema@.leaf_revoke_node(regrole) FROM PUBLIC;
+    @extschema@.leaf_grant_node(regrole), @extschema@.leaf_revoke_node(regrole) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.leaf_grant_admin(regrole), @extschema@.leaf_revoke_admin(regrole),
-    @extschema@.leaf_revoke_node(regrole) TO pg_database_owner;
-
---! 1.0.0
-REVOKE ALL ON FUNCTION @extschema@.leaf_grant_node(regrole) FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION @extschema@.leaf_grant_node(regrole) TO pg_database_owner;
+    @extschema@.leaf_grant_node(regrole), @extschema@.leaf_revoke_node(regrole) TO pg_database_owner;

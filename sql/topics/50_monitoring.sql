@@ -2,7 +2,7 @@
  * Monitoring
  */
 
---! 1.0.0
+--! 1.1.0
 CREATE FUNCTION @extschema@.leaf_buffers(
     OUT biz_tag text, OUT next_id bigint, OUT buffered bigint,
     OUT current_segment int8range, OUT next_segment int8range, OUT step integer,
@@ -11,12 +11,11 @@ CREATE FUNCTION @extschema@.leaf_buffers(
     RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION @extschema@.leaf_buffers() IS 'internal: the shared memory behind leaf_segments';
 
---! 1.1.0
 CREATE FUNCTION @extschema@.leaf_buffer_time(tag text) RETURNS interval
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 COMMENT ON FUNCTION @extschema@.leaf_buffer_time(text) IS 'internal: how long the buffered IDs of a tag last';
 
-CREATE OR REPLACE VIEW @extschema@.leaf_segments AS
+CREATE VIEW @extschema@.leaf_segments AS
 SELECT coalesce(a.biz_tag::text, b.biz_tag) AS biz_tag,
        a.max_id,
        b.next_id,
@@ -49,7 +48,6 @@ COMMENT ON COLUMN @extschema@.leaf_segments.last_error IS 'why a refill last fai
 COMMENT ON COLUMN @extschema@.leaf_segments.last_error_at IS 'when it failed; refills are failing if this is after last_refill_at';
 COMMENT ON COLUMN @extschema@.leaf_segments.buffer_time IS 'how long the buffered IDs last at the recent pace; null if none were drawn';
 
---! 1.0.0
 CREATE FUNCTION @extschema@.snowflake_state(
     OUT worker_id integer, OUT worker_id_source text, OUT last_timestamp timestamptz,
     OUT horizon timestamptz, OUT leased_until timestamptz, OUT clock_behind interval,

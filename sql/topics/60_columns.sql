@@ -10,7 +10,7 @@ CREATE FUNCTION @extschema@.leaf_column_generators(
 COMMENT ON FUNCTION @extschema@.leaf_column_generators() IS 'internal: the defaults behind leaf_columns';
 
 -- A node of an allocator has no current max_id, so its next ID stands in.
-CREATE OR REPLACE VIEW @extschema@.leaf_columns AS
+CREATE VIEW @extschema@.leaf_columns AS
 SELECT c.relation,
        c.column_name,
        c.generator,
@@ -21,12 +21,10 @@ FROM @extschema@.leaf_column_generators() c
 LEFT JOIN @extschema@.leaf_segments s ON s.biz_tag = c.biz_tag,
 LATERAL (SELECT extract(epoch FROM @extschema@.snowflake_timestamp(0::bigint, c.layout)),
                 extract(epoch FROM @extschema@.snowflake_expires_at(c.layout))) AS lifetime (began, ends);
-COMMENT ON COLUMN @extschema@.leaf_columns.generator IS 'segment, snowflake, uuid or uuidv7';
-
---! 1.0.0
 GRANT SELECT ON @extschema@.leaf_columns TO pg_monitor, pg_database_owner;
 COMMENT ON VIEW @extschema@.leaf_columns IS 'columns whose default is a generator, and how near each is to running out';
 COMMENT ON COLUMN @extschema@.leaf_columns.relation IS 'table of the column';
 COMMENT ON COLUMN @extschema@.leaf_columns.column_name IS 'name of the column';
+COMMENT ON COLUMN @extschema@.leaf_columns.generator IS 'segment, snowflake, uuid or uuidv7';
 COMMENT ON COLUMN @extschema@.leaf_columns.biz_tag IS 'tag that a segment column draws from';
 COMMENT ON COLUMN @extschema@.leaf_columns.percent_used IS 'max_id against the narrowest type among the column and those that reference it, or the share of the layout''s time that has passed; null for uuid or a missing tag';
