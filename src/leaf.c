@@ -11,7 +11,7 @@
 
 #include "fmgr.h"
 
-#include "column/follow.h"
+#include "key/follow.h"
 #include "runtime/anchor.h"
 #include "runtime/guc.h"
 

@@ -68,7 +68,7 @@ COMMENT ON FUNCTION @extschema@.leaf_replicated(name) IS 'internal: stops a repl
 ALTER TABLE @extschema@.leaf_alloc ADD CONSTRAINT leaf_replicated CHECK (@extschema@.leaf_replicated('leaf_alloc'::name));
 COMMENT ON CONSTRAINT leaf_replicated ON @extschema@.leaf_alloc IS 'always true; lets a subscriber follow after its triggers were disabled';
 
--- See src/catalog/timeline.c.  They are not dumped: a restore is no failover.
+-- See src/cluster/timeline.c.  They are not dumped: a restore is no failover.
 CREATE SEQUENCE @extschema@.leaf_timeline MINVALUE 0;
 CREATE SEQUENCE @extschema@.leaf_fork MINVALUE 0;
 GRANT SELECT ON SEQUENCE @extschema@.leaf_timeline, @extschema@.leaf_fork TO PUBLIC;

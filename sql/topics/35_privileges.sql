@@ -3,7 +3,7 @@
  */
 
 --! 1.1.0
--- See src/catalog/tag_acl_role.c.
+-- See src/acl/role.c.
 CREATE TYPE @extschema@.leaf_role;
 
 CREATE FUNCTION @extschema@.leaf_role_in(cstring) RETURNS @extschema@.leaf_role

@@ -7,7 +7,7 @@ CREATE FUNCTION @extschema@.leaf_next_key(tag text) RETURNS bigint
     AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE SUPPORT @extschema@.leaf_draw_support;
 COMMENT ON FUNCTION @extschema@.leaf_next_key(text) IS 'next ID of the tag of a column, which is created if it is missing';
 
--- lastval() asks for SELECT or USAGE; see src/column/follow_lastval.c.
+-- lastval() asks for SELECT or USAGE; see src/key/follow_lastval.c.
 CREATE UNLOGGED SEQUENCE @extschema@.leaf_lastval MINVALUE 0 CYCLE;
 GRANT SELECT ON SEQUENCE @extschema@.leaf_lastval TO PUBLIC;
 COMMENT ON SEQUENCE @extschema@.leaf_lastval IS 'passes the IDs of followed columns to lastval(); its own value means nothing';

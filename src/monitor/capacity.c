@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "catalog/leaf_worker.h"
+#include "store/leaf_worker.h"
 #include "monitor/health.h"
 #include "runtime/clock.h"
 #include "snowflake/layout_type.h"

@@ -13,7 +13,7 @@
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
-#include "catalog/marks.h"
+#include "store/marks.h"
 #include "monitor/health.h"
 #include "request/client.h"
 

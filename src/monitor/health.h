@@ -13,7 +13,7 @@
 
 #include "nodes/execnodes.h"
 
-#include "catalog/column_default.h"
+#include "schema/column.h"
 
 /* A row of leaf_health */
 typedef struct Problem

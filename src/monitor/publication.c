@@ -17,8 +17,8 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "catalog/function_use.h"
-#include "catalog/table.h"
+#include "schema/function_use.h"
+#include "store/table.h"
 #include "monitor/health.h"
 
 /* The publications that have a table. */

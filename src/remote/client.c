@@ -19,7 +19,7 @@
 
 #include "remote/client.h"
 #include "remote/connection.h"
-#include "request/identity.h"
+#include "cluster/identity.h"
 #include "request/queue.h"
 #include "runtime/clock.h"
 

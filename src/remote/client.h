@@ -8,8 +8,8 @@
 #ifndef LEAF_REMOTE_CLIENT_H
 #define LEAF_REMOTE_CLIENT_H
 
-#include "catalog/leaf_alloc.h"
-#include "catalog/leaf_worker.h"
+#include "store/leaf_alloc.h"
+#include "store/leaf_worker.h"
 
 /* One of several ranges to ask for, and where its reservation goes */
 typedef struct RemoteRange

@@ -22,7 +22,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "catalog/system.h"
+#include "runtime/syscatalog.h"
 #include "request/client.h"
 #include "runtime/funcutil.h"
 

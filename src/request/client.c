@@ -22,7 +22,7 @@
 #include "storage/ipc.h"
 
 #include "request/client.h"
-#include "request/identity.h"
+#include "cluster/identity.h"
 #include "request/launch.h"
 #include "runtime/clock.h"
 #include "runtime/wait.h"

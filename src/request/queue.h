@@ -8,8 +8,8 @@
 #ifndef LEAF_QUEUE_H
 #define LEAF_QUEUE_H
 
-#include "catalog/leaf_alloc.h"
-#include "catalog/leaf_worker.h"
+#include "store/leaf_alloc.h"
+#include "store/leaf_worker.h"
 #include "request/cursor.h"
 #include "runtime/guc.h"
 #include "runtime/shmem.h"

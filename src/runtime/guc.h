@@ -18,7 +18,7 @@ typedef enum ClockPolicy
 	CLOCK_POLICY_WAIT,
 } ClockPolicy;
 
-/* Where a connection's segments come from; see also request/identity.h */
+/* Where a connection's segments come from; see also cluster/identity.h */
 typedef struct Source
 {
 	uint64		id;				/* digest of all below */

@@ -77,7 +77,7 @@ typedef struct LeafDatabase
 	uint64		alloc_triggers;
 	Oid			alloc_file;
 
-	/* request/identity.c; the latest first */
+	/* cluster/identity.c; the latest first */
 	KnownAllocator allocators[8];
 
 	/* snowflake/horizon.c */

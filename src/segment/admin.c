@@ -16,9 +16,9 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "catalog/column_default.h"
-#include "catalog/leaf_floor.h"
-#include "catalog/tag_acl.h"
+#include "schema/column.h"
+#include "store/leaf_floor.h"
+#include "acl/check.h"
 #include "request/client.h"
 #include "runtime/funcutil.h"
 #include "segment/admin.h"

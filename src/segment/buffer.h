@@ -15,7 +15,7 @@
 
 #include "datatype/timestamp.h"
 
-#include "catalog/leaf_alloc.h"
+#include "store/leaf_alloc.h"
 #include "request/cursor.h"
 #include "runtime/guc.h"
 #include "runtime/shmem.h"
@@ -82,7 +82,7 @@ typedef struct TagBuffer
 	Growth		growth;
 	PositionMark pace;			/* some way back, to tell the pace of draws */
 	PositionMark seen;			/* since when the worker has seen no draw */
-	uint64		follow_stamp;	/* see column/follow_sync.c */
+	uint64		follow_stamp;	/* see key/follow_sync.c */
 	BufferStats stats;
 } TagBuffer;
 

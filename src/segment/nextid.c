@@ -17,7 +17,7 @@
 #include "nodes/primnodes.h"
 #include "utils/builtins.h"
 
-#include "catalog/tag_acl.h"
+#include "acl/check.h"
 #include "runtime/funcutil.h"
 #include "segment/nextid.h"
 #include "segment/session.h"

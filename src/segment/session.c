@@ -15,7 +15,7 @@
 #include "port/pg_crc32c.h"
 #include "utils/memutils.h"
 
-#include "catalog/tag_acl.h"
+#include "acl/check.h"
 #include "runtime/compat.h"
 #include "runtime/discard_all.h"
 #include "segment/buffer_table.h"

@@ -14,8 +14,8 @@
 #include "miscadmin.h"
 #include "portability/instr_time.h"
 
-#include "catalog/leaf_floor.h"
-#include "request/identity.h"
+#include "store/leaf_floor.h"
+#include "cluster/identity.h"
 #include "request/launch.h"
 #include "segment/buffer_table.h"
 #include "segment/source.h"

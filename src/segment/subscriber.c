@@ -18,7 +18,7 @@
 #include "storage/ipc.h"
 #include "utils/rel.h"
 
-#include "catalog/merge.h"
+#include "store/merge.h"
 #include "request/client.h"
 
 PG_FUNCTION_INFO_V1(leaf_replicated);

@@ -7,10 +7,10 @@
  */
 #include "postgres.h"
 
-#include "catalog/leaf_floor.h"
-#include "catalog/marks.h"
-#include "catalog/tag_acl.h"
-#include "request/identity.h"
+#include "store/leaf_floor.h"
+#include "store/marks.h"
+#include "acl/check.h"
+#include "cluster/identity.h"
 #include "segment/buffer_table.h"
 #include "segment/source.h"
 #include "segment/tag.h"

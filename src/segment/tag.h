@@ -8,7 +8,7 @@
 #ifndef LEAF_TAG_H
 #define LEAF_TAG_H
 
-#include "catalog/leaf_alloc.h"
+#include "store/leaf_alloc.h"
 
 /*
  * These go through the worker, so they leave no lock and survive a rollback,

@@ -21,8 +21,8 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "catalog/system.h"
-#include "catalog/table.h"
+#include "runtime/syscatalog.h"
+#include "store/table.h"
 #include "segment/trigger_owners.h"
 
 /* Whoever owns leaf's own objects could change them anyway. */

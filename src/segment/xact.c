@@ -21,7 +21,7 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "catalog/system.h"
+#include "runtime/syscatalog.h"
 #include "runtime/clock.h"
 #include "segment/buffer_table.h"
 #include "segment/verify.h"

@@ -8,7 +8,7 @@
 #ifndef LEAF_XACT_H
 #define LEAF_XACT_H
 
-#include "catalog/leaf_alloc.h"
+#include "store/leaf_alloc.h"
 #include "runtime/guc.h"
 
 extern bool private_draw(const char *tag, const Source *source, int64 *id);

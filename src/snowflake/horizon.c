@@ -18,8 +18,8 @@
 #include "access/xlog.h"
 #include "storage/lmgr.h"
 
-#include "catalog/sequence.h"
-#include "catalog/table.h"
+#include "store/sequence.h"
+#include "store/table.h"
 #include "runtime/clock.h"
 #include "snowflake/horizon.h"
 

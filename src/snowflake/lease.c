@@ -20,7 +20,7 @@
 #include "postmaster/postmaster.h"
 
 #include "request/client.h"
-#include "request/identity.h"
+#include "cluster/identity.h"
 #include "request/launch.h"
 #include "snowflake/lease.h"
 

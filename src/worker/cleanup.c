@@ -13,7 +13,7 @@
 
 #include "fmgr.h"
 
-#include "catalog/timeline.h"
+#include "cluster/timeline.h"
 #include "request/queue.h"
 #include "segment/buffer_table.h"
 #include "segment/trigger.h"

@@ -9,7 +9,7 @@
 
 #include "access/xlog.h"
 
-#include "catalog/tag_acl.h"
+#include "acl/check.h"
 #include "remote/client.h"
 #include "worker/refill.h"
 

@@ -3,7 +3,7 @@
  * failover.c
  *	  Taking every tag through its skip after a failover.
  *
- * A tag skips when its row is next locked; see catalog/timeline.c.  The worker
+ * A tag skips when its row is next locked; see cluster/timeline.c.  The worker
  * locks all the others in the background, a round at a time, since the timeline
  * cannot be settled before that.
  *
@@ -14,7 +14,7 @@
 #include "access/xact.h"
 #include "utils/guc.h"
 
-#include "catalog/timeline.h"
+#include "cluster/timeline.h"
 #include "runtime/clock.h"
 #include "worker/failover.h"
 #include "worker/round.h"

@@ -13,7 +13,7 @@
 
 #include "access/xlog.h"
 
-#include "catalog/leaf_floor.h"
+#include "store/leaf_floor.h"
 #include "segment/buffer_table.h"
 #include "worker/floors.h"
 

@@ -12,8 +12,8 @@
 
 #include "utils/memutils.h"
 
-#include "catalog/marks.h"
-#include "request/identity.h"
+#include "store/marks.h"
+#include "cluster/identity.h"
 #include "runtime/clock.h"
 #include "segment/buffer_table.h"
 #include "segment/nextid.h"

@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "catalog/marks.h"
+#include "store/marks.h"
 #include "remote/client.h"
 #include "snowflake/lease.h"
 #include "worker/round.h"

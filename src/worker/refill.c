@@ -9,10 +9,10 @@
 
 #include "access/xact.h"
 
-#include "catalog/marks.h"
-#include "catalog/tag_acl.h"
+#include "store/marks.h"
+#include "acl/check.h"
 #include "remote/client.h"
-#include "request/identity.h"
+#include "cluster/identity.h"
 #include "segment/buffer_table.h"
 #include "segment/verify.h"
 #include "worker/failover.h"

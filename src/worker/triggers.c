@@ -7,8 +7,8 @@
  */
 #include "postgres.h"
 
-#include "catalog/tag_acl_rows.h"
-#include "catalog/triggers.h"
+#include "acl/rows.h"
+#include "store/triggers.h"
 #include "worker/round.h"
 
 static bool

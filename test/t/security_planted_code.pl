@@ -36,7 +36,7 @@ my $confess = q{BEGIN RAISE LOG 'planted code ran as %', current_user; RETURN NU
 
 # Look-alikes of the built-in functions and operators that leaf's SQL and C name,
 # and of leaf's own functions with one argument's type changed.
-my $script = join '', map { slurp_file($_) } glob 'sql/leaf--*.sql src/column/*.c';
+my $script = join '', map { slurp_file($_) } glob 'sql/leaf--*.sql src/*/*.c';
 my %called = map { $_ => 1 } $script =~ /\b([a-z_0-9]+)\(/g;
 my $called = join ',', keys %called;
 my $overloads = $node->sql(<<~"SQL");

@@ -1,0 +1,292 @@
+/*-------------------------------------------------------------------------
+ *
+ * attach_all.c
+ *	  leaf_attach_all() and leaf_detach_all().
+ *
+ * Attach-all is meant to run unattended, after migrations that any role may have
+ * written.  So a default that names somebody else's tag never gets its table's
+ * owner a grant on that tag, or a say in how far it advances.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "catalog/catalog.h"
+#include "catalog/dependency.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+
+#include "schema/depend.h"
+#include "acl/check.h"
+#include "attach/attach.h"
+#include "attach/bulk.h"
+#include "key/catch_up.h"
+#include "attach/detach.h"
+#include "schema/family.h"
+#include "key/follow.h"
+#include "key/follow_catalog.h"
+#include "schema/label.h"
+#include "schema/own_tag.h"
+#include "request/client.h"
+#include "runtime/funcutil.h"
+#include "segment/admin.h"
+
+PG_FUNCTION_INFO_V1(leaf_attach_all);
+PG_FUNCTION_INFO_V1(leaf_detach_all);
+
+static List *
+schema_oids(ArrayType *names)
+{
+	List	   *schemas = NIL;
+	Datum	   *elements;
+	bool	   *nulls;
+	int			count;
+
+	deconstruct_array(names, NAMEOID, NAMEDATALEN, false, TYPALIGN_CHAR, &elements, &nulls, &count);
+	for (int i = 0; i < count; i++)
+	{
+		if (nulls[i])
+			ereport(ERROR,
+					errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("schemas must not contain nulls"));
+		schemas = lappend_oid(schemas, get_namespace_oid(NameStr(*DatumGetName(elements[i])), false));
+	}
+	return schemas;
+}
+
+/* The columns with defaults in the schemas of the first argument, less the system's and extensions' */
+static List *
+columns_in_schemas(FunctionCallInfo fcinfo)
+{
+	List	   *schemas = PG_ARGISNULL(0) ? NIL : schema_oids(PG_GETARG_ARRAYTYPE_P(0));
+	Oid			information_schema = get_namespace_oid("information_schema", true);
+	List	   *all = columns_with_defaults();
+	List	   *columns = NIL;
+	ListCell   *cell;
+
+	foreach(cell, all)
+	{
+		Column	   *column = lfirst(cell);
+
+		if ((PG_ARGISNULL(0) || list_member_oid(schemas, column->relnamespace)) &&
+			column->relpersistence != RELPERSISTENCE_TEMP &&
+			!IsCatalogNamespace(column->relnamespace) && column->relnamespace != information_schema &&
+			!OidIsValid(getExtensionOfObject(RelationRelationId, column->relid)))
+			columns = lappend(columns, column);
+	}
+	return columns;
+}
+
+/* A view comes last, since it moves only with a table.  A partition stands for its table. */
+static List *
+columns_to_change(FunctionCallInfo fcinfo, bool (*is_wanted) (const Column *column))
+{
+	List	   *all = columns_in_schemas(fcinfo);
+	List	   *of_tables = NIL;
+	List	   *of_views = NIL;
+	ListCell   *cell;
+
+	foreach(cell, all)
+	{
+		Column	   *column = lfirst(cell);
+
+		if (!is_wanted(column))
+			continue;
+		if (column->relkind == RELKIND_VIEW)
+			of_views = lappend(of_views, column);
+		else if (column->relispartition && column_uses_sequence(column))
+			of_tables = columns_add_named(of_tables, partition_root(column->relid), column->name);
+		else
+			of_tables = lappend(of_tables, column);
+	}
+	return list_concat(columns_unique(of_tables), of_views);
+}
+
+static void
+check_owner_may_use_tag(const Column *column)
+{
+	const char *tag = column->draw.tag;
+
+	if (tag != NULL && !column_owns_tag(column, tag) &&
+		!tag_acl_entitles(tag, column->relowner))
+		ereport(ERROR,
+				errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("role %s, which owns the table, is not granted tag \"%s\"",
+					   quote_identifier(GetUserNameFromId(column->relowner, false)), tag),
+				errhint("Grant it with leaf_grant_tag()."));
+}
+
+/* As after ALTER TABLE ... OWNER.  A missing tag is granted when it appears. */
+static bool
+owner_lacks_grant(const Column *column)
+{
+	return !follow_may_act(column) && (settings_have_allocator() || tag_exists(column->draw.tag));
+}
+
+/* The default stays.  Its tag must exist, which on a node or a stripe no draw would see to. */
+static void
+follow_key(BulkStep *step, Attach *attach, Column *column)
+{
+	if (owner_lacks_grant(column))
+		step->detail = "the tag is granted to the table's owner.";
+	attach->draw = column->draw;
+	attach->columns = list_make1(column);
+	attach_prepare_tag(attach, columns_highest_stored(attach->columns));
+	if (!attach->dry_run)
+		follow_start(column);
+	step->outcome = "followed";
+}
+
+static void
+attach_family(BulkStep *step, Attach *attach, const Column *column)
+{
+	ListCell   *cell;
+
+	/* The step learns of the family even if that is then refused. */
+	attach_open(attach, column->relid, column->name);
+	step->family = attach->columns;
+	attach_column(attach);
+
+	foreach(cell, attach->columns)
+	{
+		if (((const Column *) lfirst(cell))->identity == ATTRIBUTE_IDENTITY_ALWAYS)
+			step->detail = "no longer GENERATED ALWAYS: an ID that an insert supplies is stored as it is.";
+	}
+	step->outcome = "attached";
+}
+
+static bool
+wants_following(const Column *column)
+{
+	return column->draw.is_key && column->relkind != RELKIND_VIEW && !column->relispartition &&
+		(follow_needs_start(column) || owner_lacks_grant(column));
+}
+
+static bool
+wants_attaching(const Column *column)
+{
+	return column_uses_sequence(column) || wants_following(column);
+}
+
+/* Does a column draw from a sequence, in its table or in any partition? */
+static bool
+table_uses_sequence(Column *column)
+{
+	List	   *parts = list_make1(column);
+	ListCell   *cell;
+
+	if (column->relkind == RELKIND_PARTITIONED_TABLE)
+		parts = columns_with_children(parts);
+	foreach(cell, parts)
+	{
+		if (column_uses_sequence(lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A node cannot tell from its floors whether a tag is new to it, since an attempt
+ * that is undone leaves one too.
+ */
+static bool
+is_given_on_node(const Column *column)
+{
+	const char *tag = column->draw.tag != NULL ? column->draw.tag : column_own_tag(column);
+
+	return !column_owns_tag(column, tag) || tag_acl_granted_by_name(tag, column->relowner);
+}
+
+/* Somebody may have got there first, so what to do is decided under the lock. */
+static void
+attach_step(BulkStep *step, const void *arg)
+{
+	Attach		attach = *(const Attach *) arg;
+	Column	   *column = family_open(step->column->relid, step->column->name, attach_lock_mode(&attach));
+	bool		uses_sequence = table_uses_sequence(column);
+	bool		was_given;
+
+	if (!uses_sequence && !wants_following(column))
+		return;
+	check_owner_may_use_tag(column);
+	was_given = attach.on_node && is_given_on_node(column);
+	if (uses_sequence)
+		attach_family(step, &attach, column);
+	else
+		follow_key(step, &attach, column);
+
+	step->tag = attach.draw.tag;
+	if (step->tag != NULL && !attach.dry_run)
+		tag_give_to_owners(step->tag, attach.columns, attach.sequence_users, attach.on_node ? !was_given : attach.tag_is_new);
+}
+
+/* A hook that finds nothing to do must not fail, whoever runs it and however. */
+Datum
+leaf_attach_all(PG_FUNCTION_ARGS)
+{
+	Attach		attach = {.is_bulk = true};
+	List	   *columns;
+
+	attach.draw = attach_read_draw(fcinfo, 1, -1, 2);
+	attach.draw.is_key = attach.draw.generator == GENERATOR_SEGMENT;
+	check_not_null(fcinfo, 3, "dry_run");
+	attach.dry_run = PG_GETARG_BOOL(3);
+
+	if ((columns = columns_to_change(fcinfo, wants_attaching)) != NIL)
+	{
+		admin_check_caller();
+		attach.on_node = attach.dry_run ? tags_are_remote(leaf_refill_timeout) : admin_begin(true);
+		check_read_committed("attach or detach a column");
+	}
+	bulk_run(fcinfo, columns, attach_step, &attach, attach.dry_run);
+	if (attach.dry_run && columns != NIL)
+		ereport(NOTICE, errmsg("this was a dry run, which has changed nothing"));
+	return (Datum) 0;
+}
+
+/* A default of leaf_uuidv7() is refused, but the caller must learn that it is left. */
+static bool
+depends_on_leaf(const Column *column)
+{
+	List	   *rows;
+	ListCell   *cell;
+
+	if (column->draw.generator != GENERATOR_UUIDV7)
+		return draws_numbers(&column->draw);
+
+	rows = dependencies_of(column->holder.classId, column->holder.objectId);
+	foreach(cell, rows)
+	{
+		Form_pg_depend row = lfirst(cell);
+
+		if (row->refclassid == ProcedureRelationId && row->refobjid == leaf_function_oid(FUNCTION_UUIDV7))
+			return true;
+	}
+	return false;
+}
+
+static void
+detach_step(BulkStep *step, const void *arg)
+{
+	Detach		detach;
+
+	step->tag = step->column->draw.tag;
+	detach_open(&detach, step->column->relid, step->column->name);
+	step->family = detach.columns;
+	step->detail = psprintf("draws from sequence %s.", relation_label(detach_column(&detach)));
+	step->outcome = "detached";
+}
+
+Datum
+leaf_detach_all(PG_FUNCTION_ARGS)
+{
+	admin_begin(false);
+	check_read_committed("attach or detach a column");
+	bulk_run(fcinfo, columns_to_change(fcinfo, depends_on_leaf), detach_step, NULL, false);
+	return (Datum) 0;
+}

@@ -1,0 +1,140 @@
+/*-------------------------------------------------------------------------
+ *
+ * losses.c
+ *	  What a column loses with its old default and sequences.
+ *
+ * Whoever names one column is warned.  leaf_attach_all() refuses the column.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/regproc.h"
+
+#include "schema/type.h"
+#include "attach/attach.h"
+#include "attach/function_source.h"
+#include "schema/label.h"
+#include "attach/old_sequence.h"
+#include "runtime/guc.h"
+
+static void
+report_loss(const Attach *attach, int elevel, const char *loss, const char *hint)
+{
+	if (attach->is_bulk)
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg_internal("%s", loss),
+				errhint("To attach the column all the same, use leaf_attach()."));
+	ereport(elevel,
+			errmsg_internal("%s", loss),
+			hint != NULL ? errhint("%s", hint) : 0);
+}
+
+static char *
+default_text(const Column *column)
+{
+	return TextDatumGetCString(DirectFunctionCall3(pg_get_expr_ext, CStringGetTextDatum(nodeToString(column->expression)),
+												   ObjectIdGetDatum(InvalidOid), BoolGetDatum(true)));
+}
+
+/* Report the defaults that are more than one call of a generator or a sequence. */
+void
+attach_report_defaults(const Attach *attach)
+{
+	ListCell   *cell;
+
+	foreach(cell, attach->columns)
+	{
+		Column	   *column = lfirst(cell);
+
+		if (column->draw.generator == GENERATOR_UUIDV7 && attach->draw.generator == GENERATOR_UUID)
+			report_loss(attach, WARNING,
+						psprintf("column %s changes from version 7 UUIDs to random ones", column_label(column)),
+						"To keep its IDs in order of time, use the uuidv7 generator.");
+		if (column->expression == NULL || column->draw.generator != GENERATOR_NONE || column_is_nextval(column))
+			continue;
+
+		/* The catalogs know nothing of a sequence that is named in text. */
+		if (column_uses_sequence(column) && sequences_of(list_make1(column)) == NIL)
+			ereport(ERROR,
+					errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("cannot tell which sequence column %s draws from", column_label(column)),
+					errdetail("Its default, %s, looks the sequence up at each call.", default_text(column)),
+					errhint("Write this default, and any other on that sequence, as nextval('name'::regclass)."));
+		report_loss(attach, NOTICE,
+					psprintf("column %s loses its default, %s", column_label(column), default_text(column)), NULL);
+	}
+}
+
+static void
+report_increment(const Attach *attach, const char *sequence, int64 increment)
+{
+	bool		is_segment = attach->draw.generator == GENERATOR_SEGMENT;
+	int32		new_increment = is_segment ? settings_source()->stripe.increment : 1;
+
+	if (increment == 1 || increment == new_increment)
+		return;
+
+	/*
+	 * An allocator or worker IDs keep servers apart, but the steps may have
+	 * had another purpose.
+	 */
+	if (is_segment && !attach->on_node)
+		report_loss(attach, WARNING,
+					psprintf("sequence %s counts in steps of %lld, but the tag counts in steps of %d",
+							 sequence, (long long) increment, new_increment),
+					"If that kept servers apart, set leaf.id_increment and leaf.id_offset before the next insert.");
+	else
+		report_loss(attach, WARNING,
+					psprintf("sequence %s counts in steps of %lld, but the new IDs do not", sequence, (long long) increment),
+					NULL);
+}
+
+/* A maximum that the sequence's or the columns' type implies is no loss. */
+static bool
+has_bounds(const Attach *attach, const FormData_pg_sequence *options)
+{
+	int64		type_max = options->seqtypid == INT2OID ? PG_INT16_MAX :
+	options->seqtypid == INT4OID ? PG_INT32_MAX : PG_INT64_MAX;
+
+	return options->seqmin != 1 ||
+		(options->seqmax < type_max && options->seqmax < columns_capacity(attach->columns));
+}
+
+static void
+report_options(const Attach *attach, const char *sequence, FormData_pg_sequence options)
+{
+	if (options.seqincrement < 0)
+		report_loss(attach, WARNING, psprintf("sequence %s counts down, but the new IDs count up", sequence), NULL);
+	else
+	{
+		report_increment(attach, sequence, options.seqincrement);
+		if (has_bounds(attach, &options))
+			report_loss(attach, WARNING,
+						psprintf("sequence %s stays between %lld and %lld, but the new IDs have no such bounds",
+								 sequence, (long long) options.seqmin, (long long) options.seqmax),
+						"If the bounds matter, add a CHECK constraint to the column.");
+	}
+	if (options.seqcycle)
+		report_loss(attach, WARNING, psprintf("sequence %s cycles, but the new IDs never start again", sequence), NULL);
+}
+
+/* The sequence must be locked. */
+void
+attach_report_sequence(const Attach *attach, Oid sequence)
+{
+	const char *label = relation_label(sequence);
+	List	   *functions = functions_naming(sequence);
+	ListCell   *cell;
+
+	if (draws_numbers(&attach->draw) || attach->is_bulk)
+		report_options(attach, label, old_sequence_options(sequence));
+
+	foreach(cell, functions)
+		report_loss(attach, WARNING,
+					psprintf("function %s names sequence %s, which attaching drops", format_procedure(lfirst_oid(cell)), label),
+					"If the function uses the sequence, change it before it next runs.");
+}

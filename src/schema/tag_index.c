@@ -1,0 +1,268 @@
+/*-------------------------------------------------------------------------
+ *
+ * tag_index.c
+ *	  Finding the columns that draw from a tag.
+ *
+ * pg_depend leads to the defaults that call a draw function, but not to those of
+ * one tag.  So each backend that asks keeps an index from a tag's hash to the
+ * columns that may name it.  The index only has to miss none, since a lookup
+ * reads each candidate again and passes over those that have moved on.
+ *
+ * A table whose relation cache entry is invalidated is indexed again at the next
+ * lookup, so altering N tables with a lookup after each takes linear time.  A
+ * change of a domain's default invalidates no table, and makes us start afresh.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_attrdef.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "miscadmin.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+
+#include "schema/depend.h"
+#include "schema/type.h"
+
+/* With more changes than this between two lookups, we start afresh. */
+#define MAX_CHANGED_TABLES 1024
+
+typedef struct IndexEntry
+{
+	uint32		tag_hash;		/* hash key */
+	List	   *relids;			/* in step with attnums */
+	List	   *attnums;
+} IndexEntry;
+
+static MemoryContext index_context;
+static HTAB *entries;
+static bool index_is_valid;
+
+/* Hashes in the TYPEOID cache of the domains that columns may have */
+static List *domain_hashes;
+
+/* Candidates that may still be added before the stale ones are cleared out */
+static int64 additions_left;
+
+static Oid	changed_tables[MAX_CHANGED_TABLES];
+static int	changed_count;
+
+static void
+note_table_change(Datum arg, Oid relid)
+{
+	if (!OidIsValid(relid) || changed_count == MAX_CHANGED_TABLES)
+		index_is_valid = false;
+	else if (changed_count == 0 || changed_tables[changed_count - 1] != relid)
+		changed_tables[changed_count++] = relid;
+}
+
+static void
+note_type_change(Datum arg, int cache_id, uint32 hash)
+{
+	if (hash == 0 || list_member_int(domain_hashes, (int) hash))
+		index_is_valid = false;
+}
+
+static uint32
+hash_tag(const char *tag)
+{
+	return hash_bytes((const unsigned char *) tag, (int) strlen(tag));
+}
+
+static void
+add_candidate(const Column *column)
+{
+	MemoryContext caller_context;
+	IndexEntry *entry;
+	uint32		hash;
+	bool		found;
+
+	if (column == NULL || column->draw.tag == NULL)
+		return;
+	hash = hash_tag(column->draw.tag);
+	entry = hash_search(entries, &hash, HASH_ENTER, &found);
+	if (!found)
+		entry->relids = entry->attnums = NIL;
+
+	caller_context = MemoryContextSwitchTo(index_context);
+	entry->relids = lappend_oid(entry->relids, column->relid);
+	entry->attnums = lappend_int(entry->attnums, column->attnum);
+	MemoryContextSwitchTo(caller_context);
+	additions_left--;
+}
+
+/* False if it was being watched already. */
+static bool
+watch_domain(Oid type)
+{
+	int			hash = (int) GetSysCacheHashValue1(TYPEOID, ObjectIdGetDatum(type));
+	MemoryContext caller_context;
+
+	if (list_member_int(domain_hashes, hash))
+		return false;
+	caller_context = MemoryContextSwitchTo(index_context);
+	domain_hashes = lappend_int(domain_hashes, hash);
+	MemoryContextSwitchTo(caller_context);
+	return true;
+}
+
+static void
+index_table(Oid relid)
+{
+	List	   *columns = columns_of_table(relid);
+	ListCell   *cell;
+
+	foreach(cell, columns)
+	{
+		const Column *column = lfirst(cell);
+
+		/*
+		 * A new domain may have changed since we read it, and before we
+		 * watched.
+		 */
+		if (column->type >= FirstNormalObjectId && get_typtype(column->type) == TYPTYPE_DOMAIN &&
+			watch_domain(column->type))
+			column = column_read(relid, column->attnum);
+		add_candidate(column);
+	}
+}
+
+/* Index the defaults that call a function, or the columns of a domain. */
+static void
+index_dependents(Oid classid, Oid objid)
+{
+	List	   *rows = dependents_of(classid, objid);
+	ListCell   *cell;
+
+	foreach(cell, rows)
+	{
+		Form_pg_depend row = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (row->classid == AttrDefaultRelationId)
+			add_candidate(column_of_default(row->objid));
+		else if (row->classid == RelationRelationId)
+			add_candidate(column_read(row->objid, (AttrNumber) row->objsubid));
+	}
+}
+
+static void
+index_domains(void)
+{
+	List	   *domains = all_domains();
+	ListCell   *cell;
+
+	foreach(cell, domains)
+	{
+		Oid			domain = lfirst_oid(cell);
+
+		watch_domain(domain);
+		if (draw_from_expression(domain_default(domain)).tag != NULL)
+			index_dependents(TypeRelationId, domain);
+	}
+}
+
+static void
+build_index(void)
+{
+	HASHCTL		control = {.keysize = sizeof(uint32), .entrysize = sizeof(IndexEntry), .hcxt = index_context};
+
+	changed_count = 0;
+	domain_hashes = NIL;
+	MemoryContextReset(index_context);
+	entries = hash_create("leaf columns by tag", 64, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	index_is_valid = true;
+
+	additions_left = 0;
+	index_dependents(ProcedureRelationId, leaf_function_oid(FUNCTION_NEXT_ID));
+	index_dependents(ProcedureRelationId, leaf_function_oid(FUNCTION_NEXT_KEY));
+	index_domains();
+	additions_left = MAX_CHANGED_TABLES - additions_left;
+}
+
+/* Changes that arrive meanwhile are left for the next lookup. */
+static void
+index_changed_tables(void)
+{
+	List	   *relids = NIL;
+	ListCell   *cell;
+
+	for (int i = 0; i < changed_count; i++)
+		relids = lappend_oid(relids, changed_tables[i]);
+	changed_count = 0;
+
+	list_sort(relids, list_oid_cmp);
+	list_deduplicate_oid(relids);
+	foreach(cell, relids)
+		index_table(lfirst_oid(cell));
+}
+
+static void
+update_index(void)
+{
+	static bool updating;		/* stays set if an error interrupts us */
+	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "leaf column scan", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller_context = MemoryContextSwitchTo(scratch);
+	bool		was_interrupted = updating;
+
+	if (index_context == NULL)
+	{
+		index_context = AllocSetContextCreate(TopMemoryContext, "leaf column index", ALLOCSET_DEFAULT_SIZES);
+		CacheRegisterRelcacheCallback(note_table_change, 0);
+		CacheRegisterSyscacheCallback(TYPEOID, note_type_change, 0);
+	}
+	AcceptInvalidationMessages();
+
+	updating = true;
+	if (was_interrupted || !index_is_valid || additions_left < 0)
+		build_index();
+	else
+		index_changed_tables();
+	updating = false;
+
+	MemoryContextSwitchTo(caller_context);
+	MemoryContextDelete(scratch);
+}
+
+/* The columns whose default draws from a tag, sorted as by columns_unique() */
+List *
+columns_on_tag(const char *tag)
+{
+	uint32		hash = hash_tag(tag);
+	List	   *columns = NIL;
+	IndexEntry *entry;
+	ListCell   *relid;
+	ListCell   *attnum;
+	ListCell   *cell;
+
+	update_index();
+	if ((entry = hash_search(entries, &hash, HASH_FIND, NULL)) == NULL)
+		return NIL;
+	forboth(relid, entry->relids, attnum, entry->attnums)
+		columns = columns_add(columns, lfirst_oid(relid), (AttrNumber) lfirst_int(attnum));
+
+	columns = columns_unique(columns);
+	foreach(cell, columns)
+	{
+		const Column *column = lfirst(cell);
+
+		if (!draws_from(column, tag))
+			columns = foreach_delete_current(columns, cell);
+	}
+	return columns;
+}
+
+/* The highest ID that fits a tag's columns and all that reference them */
+int64
+tag_capacity(const char *tag)
+{
+	return columns_capacity(columns_on_tag(tag));
+}

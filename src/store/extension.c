@@ -1,0 +1,191 @@
+/*-------------------------------------------------------------------------
+ *
+ * extension.c
+ *	  Finding the extension's own relations.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_extension.h"
+#include "commands/extension.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "store/extension.h"
+
+typedef struct Extension
+{
+	Oid			oid;			/* invalid if it is not installed */
+	Oid			schema;
+	bool		is_first_release;
+} Extension;
+
+typedef struct KnownRelation
+{
+	NameData	name;
+	Oid			relid;
+} KnownRelation;
+
+static KnownRelation known[16];
+static int	known_count;
+static uint64 invalidations;
+
+static void
+forget_relations(Datum arg, Oid relid)
+{
+	invalidations++;
+	for (int i = 0; i < known_count; i++)
+	{
+		if (!OidIsValid(relid) || relid == known[i].relid)
+			known_count = 0;
+	}
+}
+
+static Extension
+find_extension(void)
+{
+	Relation	catalog = table_open(ExtensionRelationId, AccessShareLock);
+	Extension	extension = {0};
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
+				CStringGetDatum("leaf"));
+	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
+	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		bool		isnull;
+		Datum		version = heap_getattr(tuple, Anum_pg_extension_extversion, RelationGetDescr(catalog), &isnull);
+
+		extension.oid = ((Form_pg_extension) GETSTRUCT(tuple))->oid;
+		extension.schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
+		extension.is_first_release = strcmp(TextDatumGetCString(version), "1.0.0") == 0;
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return extension;
+}
+
+/* The system cache could still lack what an update has just committed. */
+static Oid
+find_member(const Extension *extension, const char *name)
+{
+	Relation	catalog = table_open(RelationRelationId, AccessShareLock);
+	Oid			relid = InvalidOid;
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&keys[0], Anum_pg_class_relname, BTEqualStrategyNumber, F_NAMEEQ, CStringGetDatum(name));
+	ScanKeyInit(&keys[1], Anum_pg_class_relnamespace, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(extension->schema));
+	scan = systable_beginscan(catalog, ClassNameNspIndexId, true, NULL, 2, keys);
+	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
+		relid = ((Form_pg_class) GETSTRUCT(tuple))->oid;
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+
+	/* The name may be a user's. */
+	return OidIsValid(relid) && getExtensionOfObject(RelationRelationId, relid) == extension->oid ? relid : InvalidOid;
+}
+
+void
+report_not_installed(void)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("extension \"leaf\" has been dropped, or its creation is not yet committed"));
+}
+
+/* Refuse to work with one of our relations, which is not as we made it. */
+void
+report_altered(const char *relation, const char *problem)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot use %s: %s", relation, problem),
+			errhint("Put it back as CREATE EXTENSION leaf makes it."));
+}
+
+static bool
+is_in_first_release(const char *name)
+{
+	return strcmp(name, "leaf_alloc") == 0 || strcmp(name, "leaf_worker") == 0 || strcmp(name, "leaf_horizon") == 0;
+}
+
+static Oid
+look_up(const char *name, bool missing_ok)
+{
+	Extension	extension = find_extension();
+	Oid			relid = find_member(&extension, name);
+
+	if (OidIsValid(relid) || (missing_ok && creating_extension))
+		return relid;
+
+	if (!OidIsValid(extension.oid) || find_extension().oid != extension.oid)
+	{
+		if (!missing_ok)
+			report_not_installed();
+	}
+	else if (!extension.is_first_release || is_in_first_release(name))
+		report_altered(name, "it has been renamed, moved or taken out of the extension");
+	else if (!missing_ok)
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("extension \"leaf\" is of a version that has no %s", name),
+				errhint("Run ALTER EXTENSION leaf UPDATE."));
+	return InvalidOid;
+}
+
+/*
+ * The OID of one of the extension's relations.  missing_ok excuses only one
+ * that should not be there: the extension is gone, or too old to have it.
+ */
+Oid
+extension_relid(const char *name, bool missing_ok)
+{
+	static bool callback_registered;
+	uint64		invalidations_before;
+	Oid			relid;
+
+	if (!callback_registered)
+		CacheRegisterRelcacheCallback(forget_relations, 0);
+	callback_registered = true;
+
+	AcceptInvalidationMessages();
+	for (int i = 0; i < known_count; i++)
+	{
+		if (strcmp(NameStr(known[i].name), name) == 0)
+			return known[i].relid;
+	}
+
+	invalidations_before = invalidations;
+	relid = look_up(name, missing_ok);
+	if (OidIsValid(relid) && invalidations == invalidations_before && known_count < (int) lengthof(known))
+	{
+		namestrcpy(&known[known_count].name, name);
+		known[known_count++].relid = relid;
+	}
+	return relid;
+}
+
+/* As it is called at this moment, and quoted for SQL. */
+char *
+extension_schema_name(void)
+{
+	const char *name = get_namespace_name(get_rel_namespace(extension_relid("leaf_alloc", false)));
+
+	if (name == NULL)
+		report_not_installed();
+	return pstrdup(quote_identifier(name));
+}

@@ -1,0 +1,147 @@
+/*-------------------------------------------------------------------------
+ *
+ * triggers.c
+ *	  The triggers on leaf's tables: our own, and those of other tools.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "catalog/indexing.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_trigger.h"
+#include "commands/trigger.h"
+#include "miscadmin.h"
+#include "utils/fmgroids.h"
+#include "utils/inval.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "store/triggers.h"
+
+/*
+ * Is this how a tool such as pg_repack or Slony captures changes?  It would
+ * lose writes that we hid from it.  Such a function runs as its owner whoever
+ * fires it, so a role that plants one on our table gains nothing by it.
+ */
+static bool
+captures_changes(const Trigger *trigger)
+{
+	HeapTuple	tuple;
+	const FormData_pg_proc *function;
+	bool		captures;
+
+	if (!TRIGGER_FOR_ROW(trigger->tgtype) || !TRIGGER_FOR_AFTER(trigger->tgtype) ||
+		trigger->tgqual != NULL || trigger->tgdeferrable || trigger->tgoldtable || trigger->tgnewtable)
+		return false;
+
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(trigger->tgfoid));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", trigger->tgfoid);
+	function = (Form_pg_proc) GETSTRUCT(tuple);
+	captures = function->prolang == ClanguageId && function->prosecdef && superuser_arg(function->proowner);
+	ReleaseSysCache(tuple);
+	return captures;
+}
+
+/* Let no other kind of trigger fire for a write of ours. */
+void
+keep_capture_triggers(ResultRelInfo *target)
+{
+	const TriggerDesc *all = target->ri_TrigDesc;
+	TriggerDesc *kept;
+
+	if (all == NULL)
+		return;
+
+	kept = palloc0(sizeof(TriggerDesc));
+	kept->triggers = all->triggers;
+	for (int i = 0; i < all->numtriggers; i++)
+	{
+		if (captures_changes(&all->triggers[i]))
+			kept->triggers[kept->numtriggers++] = all->triggers[i];
+	}
+	kept->trig_insert_after_row = kept->trig_update_after_row = kept->trig_delete_after_row = true;
+	target->ri_TrigDesc = kept->numtriggers > 0 ? kept : NULL;
+}
+
+/* One of our own triggers; an error if it is gone. */
+bool
+trigger_always_fires(Relation relation, const char *name)
+{
+	const TriggerDesc *all = relation->trigdesc;
+
+	for (int i = 0; all != NULL && i < all->numtriggers; i++)
+	{
+		if (strcmp(all->triggers[i].tgname, name) == 0)
+			return all->triggers[i].tgenabled == TRIGGER_FIRES_ALWAYS;
+	}
+	report_altered(RelationGetRelationName(relation), psprintf("trigger \"%s\" has been dropped or renamed", name));
+}
+
+/* A copy of a trigger's row, or NULL. */
+static HeapTuple
+fetch_trigger(Relation catalog, Oid relid, const char *name)
+{
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&keys[0], Anum_pg_trigger_tgrelid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relid));
+	ScanKeyInit(&keys[1], Anum_pg_trigger_tgname, BTEqualStrategyNumber, F_NAMEEQ, CStringGetDatum(name));
+	scan = systable_beginscan(catalog, TriggerRelidNameIndexId, true, NULL, 2, keys);
+	tuple = heap_copytuple(systable_getnext(scan));
+	systable_endscan(scan);
+	return tuple;
+}
+
+/*
+ * Make one of our triggers ENABLE ALWAYS again.  Tools that disable all triggers
+ * enable them as ordinary ones, which logical replication does not fire.
+ *
+ * The caller's RowExclusiveLock keeps ALTER TABLE out.  The lock that ALTER
+ * TABLE takes would wait for every writer, among them perhaps the very
+ * transaction that waits for us, so we take just enough to exclude our like.
+ */
+bool
+trigger_restore(Relation relation, const char *name, Blocker *blocker)
+{
+	Oid			relid = RelationGetRelid(relation);
+	Relation	catalog;
+	HeapTuple	tuple;
+
+	if (likely(trigger_always_fires(relation, name)))
+		return true;
+	if (!lock_or_report(relid, ShareUpdateExclusiveLock, blocker))
+		return false;
+
+	catalog = table_open(TriggerRelationId, RowExclusiveLock);
+	if ((tuple = fetch_trigger(catalog, relid, name)) == NULL)
+		elog(ERROR, "could not find trigger \"%s\"", name);
+	((Form_pg_trigger) GETSTRUCT(tuple))->tgenabled = TRIGGER_FIRES_ALWAYS;
+	CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
+	table_close(catalog, RowExclusiveLock);
+
+	CacheInvalidateRelcache(relation);
+	CommandCounterIncrement();
+	return true;
+}
+
+/* Changes whenever the trigger is altered.  Takes no lock on its table. */
+uint64
+trigger_version(Oid relid, const char *name)
+{
+	Relation	catalog = table_open(TriggerRelationId, AccessShareLock);
+	HeapTuple	tuple = fetch_trigger(catalog, relid, name);
+
+	table_close(catalog, AccessShareLock);
+	if (tuple == NULL)
+		return 0;
+	return (uint64) HeapTupleHeaderGetRawXmin(tuple->t_data) << 32 |
+		(uint32) (ItemPointerGetBlockNumber(&tuple->t_self) << 16 | ItemPointerGetOffsetNumber(&tuple->t_self));
+}
