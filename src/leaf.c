@@ -11,9 +11,8 @@
 
 #include "fmgr.h"
 
-#include "key/follow.h"
-#include "runtime/anchor.h"
-#include "runtime/guc.h"
+#include "key/key.h"
+#include "runtime/runtime.h"
 
 PG_MODULE_MAGIC;
 

@@ -18,11 +18,9 @@
 #include "utils/inval.h"
 #include "utils/syscache.h"
 
-#include "store/leaf_alloc.h"
-#include "acl/check.h"
-#include "acl/cache.h"
-#include "acl/rows.h"
-#include "runtime/guc.h"
+#include "acl/private.h"
+#include "runtime/runtime.h"
+#include "store/store.h"
 
 /* With more tags than this, which scopes can bring about, we start afresh. */
 #define MAX_CACHED_TAGS 65536

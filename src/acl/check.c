@@ -16,11 +16,9 @@
 #include "utils/acl.h"
 #include "utils/builtins.h"
 
-#include "runtime/syscatalog.h"
-#include "acl/check.h"
-#include "acl/cache.h"
-#include "acl/tables.h"
-#include "store/tag_lookup.h"
+#include "acl/private.h"
+#include "runtime/runtime.h"
+#include "store/store.h"
 
 /* Scopes cannot nest deeper than this.  Edited rows could make them a circle. */
 #define MAX_DEPTH (MAX_TAG_CHARS / 2)

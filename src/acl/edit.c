@@ -19,11 +19,9 @@
 #include "utils/inval.h"
 #include "utils/rel.h"
 
-#include "acl/check.h"
-#include "acl/cache.h"
-#include "acl/rows.h"
-#include "store/triggers.h"
-#include "runtime/guc.h"
+#include "acl/private.h"
+#include "runtime/runtime.h"
+#include "store/store.h"
 
 /* The rows of one tag, on their way back to the table */
 typedef struct Edit

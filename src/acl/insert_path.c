@@ -28,9 +28,9 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "schema/depend.h"
-#include "runtime/syscatalog.h"
-#include "acl/tables.h"
+#include "acl/private.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
 
 /* An INSERT, UPDATE or DELETE on a relation that leads to the insert in question */
 typedef struct Step

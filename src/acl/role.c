@@ -18,7 +18,7 @@
 #include "utils/acl.h"
 #include "utils/builtins.h"
 
-#include "acl/role.h"
+#include "acl/private.h"
 
 PG_FUNCTION_INFO_V1(leaf_role_in);
 PG_FUNCTION_INFO_V1(leaf_role_out);

@@ -24,8 +24,8 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "store/leaf_alloc.h"
-#include "acl/rows.h"
+#include "acl/private.h"
+#include "store/store.h"
 
 static const TableColumn leaf_grant_columns[] = {
 	{"biz_tag", VARCHAROID},

@@ -24,10 +24,9 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "schema/depend.h"
-#include "schema/function_use.h"
-#include "store/table.h"
-#include "acl/tables.h"
+#include "acl/private.h"
+#include "schema/schema.h"
+#include "store/store.h"
 
 typedef struct Search
 {

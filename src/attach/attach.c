@@ -15,19 +15,12 @@
 #include "catalog/pg_class.h"
 #include "utils/builtins.h"
 
-#include "schema/type.h"
-#include "attach/attach.h"
-#include "key/catch_up.h"
-#include "attach/detach.h"
-#include "schema/family.h"
-#include "key/follow.h"
-#include "schema/label.h"
-#include "attach/old_sequence.h"
-#include "schema/statement.h"
-#include "schema/own_tag.h"
-#include "runtime/funcutil.h"
-#include "segment/admin.h"
-#include "snowflake/layout_type.h"
+#include "attach/private.h"
+#include "key/key.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
+#include "segment/segment.h"
+#include "snowflake/snowflake.h"
 
 PG_FUNCTION_INFO_V1(leaf_attach);
 

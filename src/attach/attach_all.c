@@ -21,20 +21,13 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 
-#include "schema/depend.h"
-#include "acl/check.h"
-#include "attach/attach.h"
-#include "attach/bulk.h"
-#include "key/catch_up.h"
-#include "attach/detach.h"
-#include "schema/family.h"
-#include "key/follow.h"
-#include "key/follow_catalog.h"
-#include "schema/label.h"
-#include "schema/own_tag.h"
-#include "request/client.h"
-#include "runtime/funcutil.h"
-#include "segment/admin.h"
+#include "acl/acl.h"
+#include "attach/private.h"
+#include "key/key.h"
+#include "request/request.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
+#include "segment/segment.h"
 
 PG_FUNCTION_INFO_V1(leaf_attach_all);
 PG_FUNCTION_INFO_V1(leaf_detach_all);

@@ -23,8 +23,8 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
-#include "attach/bulk.h"
-#include "runtime/guc.h"
+#include "attach/private.h"
+#include "runtime/runtime.h"
 
 #define BATCH_SIZE 128
 

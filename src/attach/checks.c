@@ -15,14 +15,11 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "schema/depend.h"
-#include "schema/type.h"
-#include "attach/attach.h"
-#include "key/catch_up.h"
-#include "schema/label.h"
-#include "attach/old_sequence.h"
-#include "runtime/clock.h"
-#include "snowflake/layout_type.h"
+#include "attach/private.h"
+#include "key/key.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
+#include "snowflake/snowflake.h"
 
 #define UUID_HEX_DIGITS 32
 

@@ -11,13 +11,10 @@
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 
-#include "key/catch_up.h"
-#include "attach/detach.h"
-#include "schema/family.h"
-#include "key/follow.h"
-#include "schema/label.h"
-#include "schema/statement.h"
-#include "segment/admin.h"
+#include "attach/private.h"
+#include "key/key.h"
+#include "schema/schema.h"
+#include "segment/segment.h"
 
 PG_FUNCTION_INFO_V1(leaf_detach);
 

@@ -32,7 +32,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "attach/function_source.h"
+#include "attach/private.h"
 
 typedef struct Word
 {

@@ -13,12 +13,9 @@
 #include "utils/builtins.h"
 #include "utils/regproc.h"
 
-#include "schema/type.h"
-#include "attach/attach.h"
-#include "attach/function_source.h"
-#include "schema/label.h"
-#include "attach/old_sequence.h"
-#include "runtime/guc.h"
+#include "attach/private.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
 
 static void
 report_loss(const Attach *attach, int elevel, const char *loss, const char *hint)

@@ -13,11 +13,10 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "key/catch_up.h"
-#include "attach/detach.h"
-#include "schema/label.h"
-#include "schema/statement.h"
-#include "runtime/guc.h"
+#include "attach/private.h"
+#include "key/key.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
 
 /*
  * The grantees that may insert into some tables.  A default is evaluated with

@@ -21,10 +21,8 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "schema/depend.h"
-#include "schema/label.h"
-#include "attach/old_sequence.h"
-#include "schema/statement.h"
+#include "attach/private.h"
+#include "schema/schema.h"
 
 /* Does its default take values straight from a sequence that it names as a regclass? */
 bool

@@ -9,8 +9,8 @@
 
 #include "utils/builtins.h"
 
-#include "attach/attach.h"
-#include "key/catch_up.h"
+#include "attach/private.h"
+#include "key/key.h"
 
 /* A dropped table leaves its tag, which the next one of that name takes over. */
 static void

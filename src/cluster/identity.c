@@ -11,8 +11,8 @@
  */
 #include "postgres.h"
 
-#include "cluster/identity.h"
-#include "runtime/shmem.h"
+#include "cluster/cluster.h"
+#include "runtime/runtime.h"
 
 /* Until the worker has connected, a string stands for itself. */
 uint64

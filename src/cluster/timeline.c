@@ -30,15 +30,10 @@
 #include "storage/proc.h"
 #include "utils/syscache.h"
 
-#include "schema/type.h"
-#include "store/extension.h"
-#include "schema/function_use.h"
-#include "store/marks.h"
-#include "store/sequence.h"
-#include "cluster/timeline.h"
-#include "store/triggers.h"
-#include "runtime/clock.h"
-#include "runtime/guc.h"
+#include "cluster/cluster.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
+#include "store/store.h"
 
 /* What leaf.failover_skip = -1 means for an allocator */
 #define ALLOCATOR_SKIP 16

@@ -15,7 +15,7 @@
 #include "utils/uuid.h"
 
 #include "arith/uuid7.h"
-#include "runtime/shmem.h"
+#include "runtime/runtime.h"
 
 PG_FUNCTION_INFO_V1(leaf_uuidv7);
 PG_FUNCTION_INFO_V1(leaf_uuidv7_at);

@@ -9,15 +9,12 @@
 
 #include "utils/builtins.h"
 
-#include "schema/type.h"
-#include "store/leaf_floor.h"
-#include "acl/check.h"
-#include "key/catch_up.h"
-#include "schema/label.h"
-#include "runtime/clock.h"
-#include "runtime/guc.h"
-#include "segment/admin.h"
-#include "segment/buffer_table.h"
+#include "acl/acl.h"
+#include "key/key.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
+#include "segment/segment.h"
+#include "store/store.h"
 
 /* As in leaf_alloc's defaults */
 #define DEFAULT_STEP		1000

@@ -19,18 +19,12 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "acl/check.h"
-#include "key/catch_up.h"
-#include "schema/family.h"
-#include "key/follow.h"
-#include "key/follow_catalog.h"
-#include "schema/label.h"
-#include "schema/scan.h"
-#include "schema/statement.h"
-#include "request/client.h"
-#include "runtime/funcutil.h"
-#include "segment/admin.h"
-#include "segment/tag.h"
+#include "acl/acl.h"
+#include "key/key.h"
+#include "request/request.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
+#include "segment/segment.h"
 
 PG_FUNCTION_INFO_V1(leaf_follow);
 

@@ -24,10 +24,10 @@
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 
-#include "runtime/syscatalog.h"
-#include "acl/check.h"
-#include "key/follow_catalog.h"
+#include "acl/acl.h"
+#include "key/key.h"
 #include "runtime/compat.h"
+#include "runtime/runtime.h"
 
 /* This spares a scan of pg_trigger to databases that follow nothing. */
 static bool

@@ -19,9 +19,9 @@
 #include "miscadmin.h"
 #include "utils/fmgrprotos.h"
 
-#include "store/extension.h"
-#include "key/follow_lastval.h"
-#include "runtime/guc.h"
+#include "key/private.h"
+#include "runtime/runtime.h"
+#include "store/store.h"
 
 /* Dropping the extension drops following triggers, which raises the version. */
 static Oid

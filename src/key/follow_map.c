@@ -19,10 +19,8 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "runtime/syscatalog.h"
-#include "key/follow_catalog.h"
-#include "key/follow_map.h"
-#include "runtime/guc.h"
+#include "key/private.h"
+#include "runtime/runtime.h"
 
 /* With more changes than this between two refreshes, we start afresh. */
 #define MAX_CHANGED_TABLES 256

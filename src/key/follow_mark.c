@@ -10,8 +10,8 @@
 #include "access/htup_details.h"
 #include "access/transam.h"
 
-#include "key/follow_mark.h"
-#include "segment/buffer_table.h"
+#include "key/private.h"
+#include "segment/segment.h"
 
 SyncMark
 sync_mark_read(const char *tag)

@@ -19,12 +19,10 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "key/follow.h"
-#include "key/follow_lastval.h"
-#include "key/follow_statement.h"
+#include "key/private.h"
 #include "runtime/compat.h"
-#include "segment/session.h"
-#include "snowflake/generator.h"
+#include "segment/segment.h"
+#include "snowflake/snowflake.h"
 
 typedef struct Statement
 {

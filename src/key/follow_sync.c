@@ -29,13 +29,9 @@
 #include "utils/inval.h"
 #include "utils/snapmgr.h"
 
-#include "key/follow.h"
-#include "key/follow_catalog.h"
-#include "key/follow_map.h"
-#include "key/follow_mark.h"
-#include "schema/scan.h"
-#include "segment/nextid.h"
-#include "segment/tag.h"
+#include "key/private.h"
+#include "schema/schema.h"
+#include "segment/segment.h"
 
 /* The worker reads a table of this size rather than leave a gap. */
 #define SMALL_TABLE_BLOCKS 16

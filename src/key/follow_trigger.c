@@ -16,13 +16,10 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "acl/check.h"
-#include "key/follow.h"
-#include "key/follow_catalog.h"
-#include "key/follow_map.h"
-#include "key/follow_statement.h"
-#include "schema/scan.h"
-#include "segment/session.h"
+#include "acl/acl.h"
+#include "key/private.h"
+#include "schema/schema.h"
+#include "segment/segment.h"
 
 PG_FUNCTION_INFO_V1(leaf_follow_row);
 

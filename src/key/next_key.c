@@ -15,15 +15,11 @@
 #include "utils/acl.h"
 #include "utils/rls.h"
 
-#include "acl/check.h"
-#include "key/catch_up.h"
-#include "schema/family.h"
-#include "key/follow.h"
-#include "schema/stored.h"
-#include "schema/own_tag.h"
-#include "runtime/funcutil.h"
-#include "segment/nextid.h"
-#include "segment/tag.h"
+#include "acl/acl.h"
+#include "key/key.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
+#include "segment/segment.h"
 
 PG_FUNCTION_INFO_V1(leaf_next_key);
 

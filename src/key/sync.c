@@ -12,10 +12,9 @@
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 
-#include "key/catch_up.h"
-#include "schema/family.h"
-#include "schema/label.h"
-#include "segment/admin.h"
+#include "key/key.h"
+#include "schema/schema.h"
+#include "segment/segment.h"
 
 PG_FUNCTION_INFO_V1(leaf_sync);
 PG_FUNCTION_INFO_V1(leaf_rewind);

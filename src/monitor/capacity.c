@@ -7,10 +7,10 @@
  */
 #include "postgres.h"
 
-#include "store/leaf_worker.h"
-#include "monitor/health.h"
-#include "runtime/clock.h"
-#include "snowflake/layout_type.h"
+#include "monitor/private.h"
+#include "runtime/runtime.h"
+#include "snowflake/snowflake.h"
+#include "store/store.h"
 
 #define WARNING_PERCENT 75
 #define CRITICAL_PERCENT 90

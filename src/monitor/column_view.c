@@ -10,7 +10,7 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
-#include "schema/type.h"
+#include "schema/schema.h"
 
 PG_FUNCTION_INFO_V1(leaf_column_generators);
 

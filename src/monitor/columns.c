@@ -12,13 +12,12 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "schema/type.h"
-#include "schema/function_use.h"
-#include "store/leaf_floor.h"
-#include "number/counter_row.h"
-#include "monitor/health.h"
-#include "runtime/clock.h"
-#include "segment/buffer_table.h"
+#include "monitor/private.h"
+#include "number/number.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
+#include "segment/segment.h"
+#include "store/store.h"
 
 /* How far the IDs of a column have got */
 typedef struct Gauge

@@ -13,9 +13,9 @@
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
-#include "store/marks.h"
-#include "monitor/health.h"
-#include "request/client.h"
+#include "monitor/private.h"
+#include "request/request.h"
+#include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_problems);
 

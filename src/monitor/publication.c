@@ -17,9 +17,9 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "schema/function_use.h"
-#include "store/table.h"
-#include "monitor/health.h"
+#include "monitor/private.h"
+#include "schema/schema.h"
+#include "store/store.h"
 
 /* The publications that have a table. */
 static List *

@@ -12,10 +12,10 @@
 
 #include "utils/timestamp.h"
 
-#include "monitor/health.h"
-#include "runtime/clock.h"
-#include "segment/buffer_table.h"
-#include "snowflake/lease.h"
+#include "monitor/private.h"
+#include "runtime/runtime.h"
+#include "segment/segment.h"
+#include "snowflake/snowflake.h"
 
 /*
  * On a node, an error that does not name its tag is about the allocator.  Any

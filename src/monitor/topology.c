@@ -19,7 +19,7 @@
 #include "storage/proc.h"
 #include "storage/procarray.h"
 
-#include "monitor/health.h"
+#include "monitor/private.h"
 
 /*
  * Does this WAL sender serve a server that could be promoted?  Backups and WAL

@@ -20,10 +20,9 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "acl/check.h"
-#include "store/tag_lookup.h"
-#include "number/counter.h"
-#include "number/scope.h"
+#include "acl/acl.h"
+#include "number/number.h"
+#include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_assign_number);
 PG_FUNCTION_INFO_V1(leaf_assign_id);

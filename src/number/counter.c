@@ -20,10 +20,9 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "acl/check.h"
-#include "store/tag_lookup.h"
-#include "number/counter.h"
-#include "number/counter_row.h"
+#include "acl/acl.h"
+#include "number/number.h"
+#include "store/store.h"
 
 #define MAX_SCOPE_CHARS 128
 

@@ -21,8 +21,8 @@
 #include "catalog/indexing.h"
 #include "utils/rel.h"
 
-#include "store/triggers.h"
-#include "number/counter_row.h"
+#include "number/number.h"
+#include "store/store.h"
 
 static bool
 has_added_check(const TupleConstr *constraints)

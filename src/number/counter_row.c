@@ -25,9 +25,9 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "store/triggers.h"
-#include "number/counter_row.h"
+#include "number/number.h"
 #include "runtime/compat.h"
+#include "store/store.h"
 
 static uint32
 text_hash(const text *value)

@@ -13,10 +13,9 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "acl/check.h"
-#include "number/scope.h"
-#include "segment/nextid.h"
-#include "segment/tag.h"
+#include "acl/acl.h"
+#include "number/number.h"
+#include "segment/segment.h"
 
 typedef struct ScopedDraw
 {

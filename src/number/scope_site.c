@@ -17,10 +17,10 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "acl/check.h"
-#include "number/scope.h"
+#include "acl/acl.h"
+#include "number/number.h"
 #include "runtime/compat.h"
-#include "segment/nextid.h"
+#include "segment/segment.h"
 
 PG_FUNCTION_INFO_V1(leaf_next_scoped_id);
 

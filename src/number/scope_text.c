@@ -17,7 +17,7 @@
 #include "utils/datetime.h"
 #include "utils/lsyscache.h"
 
-#include "number/scope_text.h"
+#include "number/number.h"
 #include "runtime/compat.h"
 
 bool

@@ -17,11 +17,10 @@
 #include "storage/procarray.h"
 #include "utils/timestamp.h"
 
-#include "remote/client.h"
-#include "remote/connection.h"
-#include "cluster/identity.h"
-#include "request/queue.h"
-#include "runtime/clock.h"
+#include "cluster/cluster.h"
+#include "remote/remote.h"
+#include "request/request.h"
+#include "runtime/runtime.h"
 
 /* SQL for a timestamp as Unix milliseconds */
 #define SQL_UNIX_MS(timestamp) \

@@ -17,10 +17,9 @@
 #include "storage/latch.h"
 #include "utils/memutils.h"
 
-#include "remote/connection.h"
-#include "request/queue.h"
-#include "runtime/clock.h"
-#include "runtime/wait.h"
+#include "remote/remote.h"
+#include "request/request.h"
+#include "runtime/runtime.h"
 
 #define DEFAULT_TIMEOUT_MS 3000
 #define MIN_BACKOFF_MS 50

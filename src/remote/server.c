@@ -22,9 +22,8 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "runtime/syscatalog.h"
-#include "request/client.h"
-#include "runtime/funcutil.h"
+#include "request/request.h"
+#include "runtime/runtime.h"
 
 PG_FUNCTION_INFO_V1(leaf_serve_range);
 PG_FUNCTION_INFO_V1(leaf_serve_ranges);

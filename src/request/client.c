@@ -21,11 +21,9 @@
 #include "miscadmin.h"
 #include "storage/ipc.h"
 
-#include "request/client.h"
-#include "cluster/identity.h"
-#include "request/launch.h"
-#include "runtime/clock.h"
-#include "runtime/wait.h"
+#include "cluster/cluster.h"
+#include "request/request.h"
+#include "runtime/runtime.h"
 
 /* How often a waiter makes sure that there is a worker */
 #define WAKEUP_INTERVAL_MS 10

@@ -20,9 +20,8 @@
 #include "storage/lock.h"
 #include "utils/wait_event.h"
 
-#include "request/launch.h"
-#include "request/queue.h"
-#include "runtime/clock.h"
+#include "request/request.h"
+#include "runtime/runtime.h"
 
 static bool
 register_worker(const LeafDatabase *database)

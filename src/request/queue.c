@@ -17,7 +17,7 @@
 #include "miscadmin.h"
 #include "storage/latch.h"
 
-#include "request/queue.h"
+#include "request/request.h"
 
 /* Copy as many whole characters as fit.  NULL is taken as empty. */
 void

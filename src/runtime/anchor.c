@@ -22,8 +22,8 @@
 #include "storage/ipc.h"
 #include "utils/memutils.h"
 
-#include "runtime/anchor.h"
 #include "runtime/compat.h"
+#include "runtime/runtime.h"
 
 typedef struct Anchor
 {

@@ -25,8 +25,7 @@
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
 
-#include "runtime/syscatalog.h"
-#include "runtime/funcutil.h"
+#include "runtime/runtime.h"
 
 #define MAX_DRAW_ARGUMENTS 2
 

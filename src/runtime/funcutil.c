@@ -15,7 +15,7 @@
 #include "utils/typcache.h"
 
 #include "runtime/compat.h"
-#include "runtime/funcutil.h"
+#include "runtime/runtime.h"
 
 /* The row of a function's OUT parameters.  "nulls" may be NULL for none. */
 Datum

@@ -14,9 +14,7 @@
 #include "utils/guc.h"
 
 #include "runtime/compat.h"
-#include "runtime/discard_all.h"
-#include "runtime/guc.h"
-#include "runtime/guc_placeholder.h"
+#include "runtime/private.h"
 
 #define NO_OFFSET (-1)
 

@@ -9,7 +9,7 @@
 
 #include "fmgr.h"
 
-#include "runtime/shmem.h"
+#include "runtime/runtime.h"
 
 PG_FUNCTION_INFO_V1(leaf_require_1_2);
 

@@ -18,9 +18,8 @@
 #include "storage/ipc.h"
 #include "utils/syscache.h"
 
-#include "runtime/anchor.h"
 #include "runtime/compat.h"
-#include "runtime/shmem.h"
+#include "runtime/runtime.h"
 
 LeafShared *leaf_shared;
 dsa_area   *leaf_area;

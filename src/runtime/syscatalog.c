@@ -16,7 +16,7 @@
 #include "utils/fmgroids.h"
 #include "utils/syscache.h"
 
-#include "runtime/syscatalog.h"
+#include "runtime/runtime.h"
 
 /* With an invalid index, this reads the whole catalog. */
 bool

@@ -10,9 +10,8 @@
 #include "miscadmin.h"
 #include "storage/latch.h"
 
-#include "runtime/clock.h"
 #include "runtime/compat.h"
-#include "runtime/wait.h"
+#include "runtime/runtime.h"
 
 #define WAKE_EVENTS (WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH)
 

@@ -26,7 +26,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "schema/column.h"
+#include "schema/schema.h"
 
 static bool
 read_relation(Column *column)

@@ -17,7 +17,7 @@
 #include "utils/fmgroids.h"
 #include "utils/syscache.h"
 
-#include "schema/depend.h"
+#include "schema/schema.h"
 
 /* In both indexes, the object's column follows that of its class. */
 static List *

@@ -23,10 +23,9 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
-#include "schema/column.h"
-#include "runtime/syscatalog.h"
-#include "store/table.h"
-#include "runtime/clock.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
+#include "store/store.h"
 
 #define FUNCTION_COUNT (FUNCTION_FOLLOW_ROW + 1)
 

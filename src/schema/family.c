@@ -17,9 +17,8 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "runtime/syscatalog.h"
-#include "schema/family.h"
-#include "schema/label.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
 
 /* For a function whose first arguments are a table and a column */
 void

@@ -26,9 +26,8 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "schema/depend.h"
-#include "store/extension.h"
-#include "schema/function_use.h"
+#include "schema/schema.h"
+#include "store/store.h"
 
 /* With named notation it can stand anywhere.  NULL if there is none. */
 Node *

@@ -10,7 +10,7 @@
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
 
-#include "schema/label.h"
+#include "schema/schema.h"
 
 char *
 relation_label(Oid relid)

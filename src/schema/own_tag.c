@@ -10,9 +10,9 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "store/leaf_alloc.h"
-#include "schema/own_tag.h"
 #include "runtime/compat.h"
+#include "schema/schema.h"
+#include "store/store.h"
 
 #define MAX_OWN_TAGS 99
 

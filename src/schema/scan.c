@@ -35,9 +35,9 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "runtime/syscatalog.h"
-#include "schema/scan.h"
 #include "runtime/compat.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
 
 /* The column being read */
 typedef struct ColumnScan

@@ -20,8 +20,7 @@
 #include "utils/guc.h"
 #include "utils/syscache.h"
 
-#include "schema/label.h"
-#include "schema/statement.h"
+#include "schema/schema.h"
 
 /*
  * Become a role whose code is about to run, and keep that code from leaving

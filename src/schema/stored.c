@@ -22,10 +22,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 
-#include "schema/type.h"
-#include "schema/family.h"
-#include "schema/statement.h"
-#include "schema/stored.h"
+#include "schema/schema.h"
 
 /* A number column is left bare, so that its index can be used. */
 static char *

@@ -29,8 +29,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "schema/depend.h"
-#include "schema/type.h"
+#include "schema/schema.h"
 
 /* With more changes than this between two lookups, we start afresh. */
 #define MAX_CHANGED_TABLES 1024

@@ -14,8 +14,7 @@
 #include "common/int.h"
 #include "utils/syscache.h"
 
-#include "schema/depend.h"
-#include "schema/type.h"
+#include "schema/schema.h"
 
 /* The highest number of so many decimal digits, as far as IDs go */
 static int64

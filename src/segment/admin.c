@@ -16,17 +16,12 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "schema/column.h"
-#include "store/leaf_floor.h"
-#include "acl/check.h"
-#include "request/client.h"
-#include "runtime/funcutil.h"
-#include "segment/admin.h"
-#include "segment/buffer_table.h"
-#include "segment/trigger.h"
-#include "segment/trigger_owners.h"
-#include "segment/verify.h"
-#include "segment/xact.h"
+#include "acl/acl.h"
+#include "request/request.h"
+#include "runtime/runtime.h"
+#include "schema/schema.h"
+#include "segment/private.h"
+#include "store/store.h"
 
 #define MAX_DESCRIPTION_CHARS 256
 

@@ -9,8 +9,8 @@
 
 #include "utils/timestamp.h"
 
-#include "runtime/clock.h"
-#include "segment/buffer.h"
+#include "runtime/runtime.h"
+#include "segment/segment.h"
 
 static const IdRange no_range = {0, 0};
 

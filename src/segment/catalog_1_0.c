@@ -10,9 +10,8 @@
  */
 #include "postgres.h"
 
-#include "runtime/funcutil.h"
-#include "segment/admin.h"
-#include "segment/buffer_table.h"
+#include "runtime/runtime.h"
+#include "segment/segment.h"
 
 PG_FUNCTION_INFO_V1(leaf_begin_admin);
 PG_FUNCTION_INFO_V1(leaf_begin_edit);

@@ -17,11 +17,9 @@
 #include "nodes/primnodes.h"
 #include "utils/builtins.h"
 
-#include "acl/check.h"
-#include "runtime/funcutil.h"
-#include "segment/nextid.h"
-#include "segment/session.h"
-#include "segment/source.h"
+#include "acl/acl.h"
+#include "runtime/runtime.h"
+#include "segment/private.h"
 
 PG_FUNCTION_INFO_V1(leaf_next_id);
 PG_FUNCTION_INFO_V1(leaf_last_id);

@@ -16,15 +16,11 @@
 #include "utils/inval.h"
 #include "utils/rel.h"
 
-#include "store/leaf_alloc.h"
-#include "store/merge.h"
-#include "acl/check.h"
-#include "acl/rows.h"
-#include "cluster/identity.h"
-#include "runtime/funcutil.h"
-#include "runtime/guc.h"
-#include "segment/nextid.h"
-#include "segment/tag.h"
+#include "acl/private.h"
+#include "cluster/cluster.h"
+#include "runtime/runtime.h"
+#include "segment/segment.h"
+#include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_grant_tag);
 PG_FUNCTION_INFO_V1(leaf_revoke_tag);

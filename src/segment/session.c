@@ -15,11 +15,10 @@
 #include "port/pg_crc32c.h"
 #include "utils/memutils.h"
 
-#include "acl/check.h"
+#include "acl/acl.h"
 #include "runtime/compat.h"
-#include "runtime/discard_all.h"
-#include "segment/buffer_table.h"
-#include "segment/session.h"
+#include "runtime/runtime.h"
+#include "segment/segment.h"
 
 #define MIN_PRUNE_THRESHOLD 256
 #define MAX_TRANSIENT_TAGS 8192

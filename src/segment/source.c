@@ -14,12 +14,10 @@
 #include "miscadmin.h"
 #include "portability/instr_time.h"
 
-#include "store/leaf_floor.h"
-#include "cluster/identity.h"
-#include "request/launch.h"
-#include "segment/buffer_table.h"
-#include "segment/source.h"
-#include "segment/xact.h"
+#include "cluster/cluster.h"
+#include "request/request.h"
+#include "segment/private.h"
+#include "store/store.h"
 
 /* Prepare a request, and say how its row stands.  On a node that is only a floor. */
 static RowState

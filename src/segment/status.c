@@ -11,10 +11,8 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "runtime/clock.h"
-#include "runtime/funcutil.h"
-#include "segment/buffer_table.h"
-#include "segment/verify.h"
+#include "runtime/runtime.h"
+#include "segment/segment.h"
 
 #define BUFFERS_COLUMNS 12
 

@@ -18,8 +18,8 @@
 #include "storage/ipc.h"
 #include "utils/rel.h"
 
-#include "store/merge.h"
-#include "request/client.h"
+#include "request/request.h"
+#include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_replicated);
 PG_FUNCTION_INFO_V1(leaf_replicated_support);

@@ -7,15 +7,10 @@
  */
 #include "postgres.h"
 
-#include "store/leaf_floor.h"
-#include "store/marks.h"
-#include "acl/check.h"
-#include "cluster/identity.h"
-#include "segment/buffer_table.h"
-#include "segment/source.h"
-#include "segment/tag.h"
-#include "segment/trigger.h"
-#include "segment/xact.h"
+#include "acl/acl.h"
+#include "cluster/cluster.h"
+#include "segment/private.h"
+#include "store/store.h"
 
 /* Giving back is a nicety, so it is not waited for as long as a segment. */
 #define GIVE_BACK_TIMEOUT_MS 2000

@@ -20,16 +20,11 @@
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
-#include "store/merge.h"
-#include "acl/check.h"
-#include "cluster/timeline.h"
-#include "request/client.h"
-#include "cluster/identity.h"
-#include "segment/buffer_table.h"
-#include "segment/nextid.h"
-#include "segment/tag.h"
-#include "segment/trigger.h"
-#include "segment/xact.h"
+#include "acl/acl.h"
+#include "cluster/cluster.h"
+#include "request/request.h"
+#include "segment/private.h"
+#include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_alloc_edited);
 

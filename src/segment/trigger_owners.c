@@ -21,9 +21,9 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "runtime/syscatalog.h"
-#include "store/table.h"
-#include "segment/trigger_owners.h"
+#include "runtime/runtime.h"
+#include "segment/private.h"
+#include "store/store.h"
 
 /* Whoever owns leaf's own objects could change them anyway. */
 static bool

@@ -16,9 +16,7 @@
 #include "utils/inval.h"
 #include "utils/syscache.h"
 
-#include "segment/buffer_table.h"
-#include "segment/verify.h"
-#include "segment/xact.h"
+#include "segment/private.h"
 
 bool		buffers_need_verifying = true;
 

@@ -21,11 +21,8 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "runtime/syscatalog.h"
-#include "runtime/clock.h"
-#include "segment/buffer_table.h"
-#include "segment/verify.h"
-#include "segment/xact.h"
+#include "runtime/runtime.h"
+#include "segment/private.h"
 
 /*
  * Each write leaves a version of the row that all later ones must pass.  After

@@ -14,8 +14,8 @@
 #include "common/hashfn.h"
 
 #include "arith/layout.h"
-#include "runtime/shmem.h"
-#include "snowflake/coarse.h"
+#include "runtime/runtime.h"
+#include "snowflake/snowflake.h"
 
 static int
 find_or_claim(uint32 key)

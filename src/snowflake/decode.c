@@ -14,8 +14,8 @@
 #include "funcapi.h"
 #include "utils/timestamp.h"
 
-#include "runtime/clock.h"
-#include "snowflake/layout_type.h"
+#include "runtime/runtime.h"
+#include "snowflake/snowflake.h"
 
 StaticAssertDecl(LAYOUT_MAX_EPOCH_MS + (INT64_C(1) << LAYOUT_MAX_TIME_BITS) <
 				 END_TIMESTAMP / 1000 + POSTGRES_EPOCH_MS,

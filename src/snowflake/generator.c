@@ -17,14 +17,8 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
-#include "runtime/funcutil.h"
-#include "runtime/guc.h"
-#include "runtime/wait.h"
-#include "snowflake/coarse.h"
-#include "snowflake/generator.h"
-#include "snowflake/horizon.h"
-#include "snowflake/layout_type.h"
-#include "snowflake/lease.h"
+#include "runtime/runtime.h"
+#include "snowflake/snowflake.h"
 
 /* The clock may be corrected during a long sleep. */
 #define MAX_SLEEP_MS 100

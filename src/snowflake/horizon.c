@@ -18,10 +18,9 @@
 #include "access/xlog.h"
 #include "storage/lmgr.h"
 
-#include "store/sequence.h"
-#include "store/table.h"
-#include "runtime/clock.h"
-#include "snowflake/horizon.h"
+#include "runtime/runtime.h"
+#include "snowflake/snowflake.h"
+#include "store/store.h"
 
 /* One backend raises the horizon this early, so that the others need not wait. */
 #define RAISE_EARLY_MS 250

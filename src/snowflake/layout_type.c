@@ -13,9 +13,9 @@
 #include "utils/timestamp.h"
 
 #include "arith/layout_text.h"
-#include "runtime/clock.h"
 #include "runtime/compat.h"
-#include "snowflake/layout_type.h"
+#include "runtime/runtime.h"
+#include "snowflake/snowflake.h"
 
 StaticAssertDecl(sizeof(Layout) == 16, "Layout must match the type's INTERNALLENGTH");
 

@@ -19,10 +19,9 @@
 #include "miscadmin.h"
 #include "postmaster/postmaster.h"
 
-#include "request/client.h"
-#include "cluster/identity.h"
-#include "request/launch.h"
-#include "snowflake/lease.h"
+#include "cluster/cluster.h"
+#include "request/request.h"
+#include "snowflake/snowflake.h"
 
 #define MIN_RETRY_MS 100
 

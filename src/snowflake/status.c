@@ -12,10 +12,8 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "runtime/funcutil.h"
-#include "runtime/guc.h"
-#include "snowflake/horizon.h"
-#include "snowflake/lease.h"
+#include "runtime/runtime.h"
+#include "snowflake/snowflake.h"
 
 #define STATE_COLUMNS 7
 

@@ -20,7 +20,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "store/extension.h"
+#include "store/store.h"
 
 typedef struct Extension
 {

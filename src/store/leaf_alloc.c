@@ -12,12 +12,10 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "store/leaf_alloc.h"
-#include "acl/check.h"
-#include "cluster/timeline.h"
-#include "store/triggers.h"
-#include "runtime/clock.h"
-#include "runtime/guc.h"
+#include "acl/acl.h"
+#include "cluster/cluster.h"
+#include "runtime/runtime.h"
+#include "store/store.h"
 
 const TableColumn leaf_alloc_columns[] = {
 	{"biz_tag", VARCHAROID},

@@ -14,9 +14,7 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
-#include "store/leaf_floor.h"
-#include "store/row_lock.h"
-#include "store/triggers.h"
+#include "store/store.h"
 
 const TableColumn leaf_floor_columns[] = {{"biz_tag", VARCHAROID}, {"floor_id", INT8OID}, {NULL}};
 

@@ -17,11 +17,9 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "store/leaf_worker.h"
-#include "cluster/timeline.h"
-#include "store/triggers.h"
-#include "runtime/clock.h"
-#include "runtime/guc.h"
+#include "cluster/cluster.h"
+#include "runtime/runtime.h"
+#include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_worker_edited);
 

@@ -12,9 +12,7 @@
  */
 #include "postgres.h"
 
-#include "store/extension.h"
-#include "store/marks.h"
-#include "store/sequence.h"
+#include "store/store.h"
 
 /* A catalog of 1.0.0 has no mark, and so counts as having served. */
 bool

@@ -26,9 +26,8 @@
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
 
-#include "store/merge.h"
-#include "store/table.h"
-#include "acl/check.h"
+#include "acl/acl.h"
+#include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_keep_greater);
 

@@ -18,7 +18,7 @@
 #include "storage/procarray.h"
 #include "utils/snapmgr.h"
 
-#include "store/row_lock.h"
+#include "store/store.h"
 
 typedef bool (*XidTest) (TransactionId xid);
 

@@ -18,7 +18,7 @@
 #include "storage/lmgr.h"
 #include "utils/fmgrprotos.h"
 
-#include "store/sequence.h"
+#include "store/store.h"
 
 /* Call a sequence function whatever the drawing role's rights; 0 for null. */
 static int64

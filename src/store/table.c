@@ -26,9 +26,8 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "store/table.h"
-#include "store/triggers.h"
 #include "runtime/compat.h"
+#include "store/store.h"
 
 /*
  * We read columns by number and trust their types, so a table that has been

@@ -18,7 +18,7 @@
 #include "utils/rel.h"
 #include "utils/varlena.h"
 
-#include "store/tag_lookup.h"
+#include "store/store.h"
 
 /* How many tags on each side, in index order, are considered for a hint */
 #define NEIGHBORS 32

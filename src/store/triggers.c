@@ -22,7 +22,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "store/triggers.h"
+#include "store/store.h"
 
 /*
  * Is this how a tool such as pg_repack or Slony captures changes?  It would

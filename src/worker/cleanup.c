@@ -13,12 +13,11 @@
 
 #include "fmgr.h"
 
-#include "cluster/timeline.h"
-#include "request/queue.h"
-#include "segment/buffer_table.h"
-#include "segment/trigger.h"
-#include "snowflake/horizon.h"
-#include "worker/cleanup.h"
+#include "cluster/cluster.h"
+#include "request/request.h"
+#include "segment/segment.h"
+#include "snowflake/snowflake.h"
+#include "worker/private.h"
 
 PG_FUNCTION_INFO_V1(leaf_forget_installation);
 PG_FUNCTION_INFO_V1(leaf_finish_script);

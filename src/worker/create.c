@@ -9,9 +9,9 @@
 
 #include "access/xlog.h"
 
-#include "acl/check.h"
-#include "remote/client.h"
-#include "worker/refill.h"
+#include "acl/acl.h"
+#include "remote/remote.h"
+#include "worker/private.h"
 
 /* Another's uncommitted row would make the insert wait. */
 static void

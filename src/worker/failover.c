@@ -14,10 +14,9 @@
 #include "access/xact.h"
 #include "utils/guc.h"
 
-#include "cluster/timeline.h"
-#include "runtime/clock.h"
-#include "worker/failover.h"
-#include "worker/round.h"
+#include "cluster/cluster.h"
+#include "runtime/runtime.h"
+#include "worker/private.h"
 
 /* How long to leave a locked row before the next pass */
 #define RETRY_MS 1000

@@ -13,9 +13,9 @@
 
 #include "access/xlog.h"
 
-#include "store/leaf_floor.h"
-#include "segment/buffer_table.h"
-#include "worker/floors.h"
+#include "segment/segment.h"
+#include "store/store.h"
+#include "worker/private.h"
 
 /* Say whether it is stored.  With a catalog of 1.0.0, trying again soon is no use. */
 static bool

@@ -12,14 +12,11 @@
 
 #include "utils/memutils.h"
 
-#include "store/marks.h"
-#include "cluster/identity.h"
-#include "runtime/clock.h"
-#include "segment/buffer_table.h"
-#include "segment/nextid.h"
-#include "worker/floors.h"
-#include "worker/giveback.h"
-#include "worker/refill.h"
+#include "cluster/cluster.h"
+#include "runtime/runtime.h"
+#include "segment/segment.h"
+#include "store/store.h"
+#include "worker/private.h"
 
 /* Limits to the time between two searches for idle tags */
 #define MIN_IDLE_CHECK_MS 50

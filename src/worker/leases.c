@@ -7,10 +7,10 @@
  */
 #include "postgres.h"
 
-#include "store/marks.h"
-#include "remote/client.h"
-#include "snowflake/lease.h"
-#include "worker/round.h"
+#include "remote/remote.h"
+#include "snowflake/snowflake.h"
+#include "store/store.h"
+#include "worker/private.h"
 
 static void
 grant_here(Task *task, const LeaseRequest *ask)

@@ -20,9 +20,9 @@
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
-#include "request/queue.h"
-#include "runtime/clock.h"
-#include "worker/lock_wait.h"
+#include "request/request.h"
+#include "runtime/runtime.h"
+#include "worker/private.h"
 
 #define TICK_MS 5
 

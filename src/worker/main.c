@@ -26,16 +26,10 @@
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
-#include "remote/connection.h"
-#include "request/launch.h"
-#include "runtime/clock.h"
-#include "runtime/wait.h"
-#include "worker/cleanup.h"
-#include "worker/failover.h"
-#include "worker/floors.h"
-#include "worker/giveback.h"
-#include "worker/lock_wait.h"
-#include "worker/round.h"
+#include "remote/remote.h"
+#include "request/request.h"
+#include "runtime/runtime.h"
+#include "worker/private.h"
 
 /* How long to stay without a request */
 #define LINGER_MS 250

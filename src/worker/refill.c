@@ -9,15 +9,12 @@
 
 #include "access/xact.h"
 
-#include "store/marks.h"
-#include "acl/check.h"
-#include "remote/client.h"
-#include "cluster/identity.h"
-#include "segment/buffer_table.h"
-#include "segment/verify.h"
-#include "worker/failover.h"
-#include "worker/floors.h"
-#include "worker/refill.h"
+#include "acl/acl.h"
+#include "cluster/cluster.h"
+#include "remote/remote.h"
+#include "segment/segment.h"
+#include "store/store.h"
+#include "worker/private.h"
 
 /* Open leaf_alloc and lock the task's row.  On false it is closed again. */
 bool

@@ -23,9 +23,8 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
-#include "remote/client.h"
-#include "worker/lock_wait.h"
-#include "worker/refill.h"
+#include "remote/remote.h"
+#include "worker/private.h"
 
 typedef struct Round
 {

@@ -7,9 +7,9 @@
  */
 #include "postgres.h"
 
-#include "acl/rows.h"
-#include "store/triggers.h"
-#include "worker/round.h"
+#include "acl/private.h"
+#include "store/store.h"
+#include "worker/private.h"
 
 static bool
 restore(const Table *table, const char *name, Blocker *blocker)

@@ -1,0 +1,129 @@
+/*-------------------------------------------------------------------------
+ *
+ * private.h
+ *	  What attach and detach share.  No other folder calls them.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_ATTACH_PRIVATE_H
+#define LEAF_ATTACH_PRIVATE_H
+
+#include "catalog/pg_sequence.h"
+#include "fmgr.h"
+#include "nodes/pg_list.h"
+
+#include "schema/schema.h"
+
+/* ----------
+ * Making a generator the default of a column and its family (attach.c)
+ * ----------
+ */
+
+typedef struct Attach
+{
+	/* What is asked; a NULL tag is replaced by the one chosen */
+	Draw		draw;
+	bool		on_node;
+	bool		is_bulk;		/* refuse what would only be warned of */
+	bool		dry_run;		/* check, with weak locks, and change nothing */
+
+	/* Filled in as the work goes on */
+	Column	   *root;			/* the one named, or that of its partitioned
+								 * table */
+	List	   *columns;		/* sorted, and as they were before */
+	List	   *sequences;
+	List	   *sequence_users; /* OIDs of roles */
+	bool		tag_is_new;		/* in this database */
+} Attach;
+
+static inline LOCKMODE
+attach_lock_mode(const Attach *attach)
+{
+	return attach->dry_run ? AccessShareLock : AccessExclusiveLock;
+}
+
+/* attach.c */
+extern Draw attach_read_draw(FunctionCallInfo fcinfo, int generator_arg, int tag_arg, int layout_arg);
+extern void attach_open(Attach *attach, Oid relid, const char *name);
+extern void attach_column(Attach *attach);
+
+/* checks.c */
+extern void attach_check_types(const Attach *attach);
+extern void attach_check_outside_extensions(const Attach *attach);
+extern void attach_check_sequence_rights(const Attach *attach);
+extern void attach_check_width(const Attach *attach);
+extern void attach_check_layout_ahead(const Layout *layout, int64 highest);
+
+/* losses.c */
+extern void attach_report_defaults(const Attach *attach);
+extern void attach_report_sequence(const Attach *attach, Oid sequence);
+
+/* tag.c */
+extern void attach_prepare_tag(Attach *attach, int64 highest);
+
+/* ----------
+ * Moving columns from a generator back to a sequence (detach.c)
+ * ----------
+ */
+
+typedef struct Detach
+{
+	Draw		draw;			/* what the columns drew from */
+	Column	   *root;			/* the one named, or that of its partitioned
+								 * table */
+	List	   *columns;		/* sorted */
+} Detach;
+
+/* detach.c */
+extern List *columns_stop_following(const List *columns);
+extern void detach_open(Detach *detach, Oid relid, const char *name);
+extern Oid	detach_column(const Detach *detach);
+
+/* new_sequence.c */
+extern Oid	sequence_create_for(const List *columns, const Column *preferred, int64 highest);
+
+/* ----------
+ * Attaching or detaching many columns, going on past those that are refused (bulk.c)
+ * ----------
+ */
+
+/* The work on one column.  The action fills in the rest as soon as it can. */
+typedef struct BulkStep
+{
+	Column	   *column;
+	List	   *family;			/* sorted; all of it shares the outcome */
+	const char *tag;
+	const char *outcome;		/* NULL if there was nothing to do */
+	const char *detail;
+} BulkStep;
+
+/* It refuses a column by raising an error. */
+typedef void (*BulkAction) (BulkStep *step, const void *arg);
+
+extern void bulk_run(FunctionCallInfo fcinfo, const List *columns, BulkAction action, const void *arg, bool dry_run);
+
+/* ----------
+ * The sequences that attach replaces (old_sequence.c)
+ * ----------
+ */
+
+extern bool column_is_nextval(const Column *column);
+extern List *sequences_of(const List *columns);
+extern List *columns_on_sequences(const List *sequences);
+
+extern void old_sequence_lock(Oid sequence, bool stop);
+extern FormData_pg_sequence old_sequence_options(Oid sequence);
+extern int64 old_sequence_highest(Oid sequence);
+extern bool old_sequence_is_usable_by(Oid sequence, Oid role);
+extern List *old_sequence_users(Oid sequence);
+extern void old_sequence_check_dependents(Oid sequence, const List *columns);
+extern void old_sequence_drop(Oid sequence);
+
+/* ----------
+ * Finding functions whose source names a sequence (function_source.c)
+ * ----------
+ */
+
+extern List *functions_naming(Oid sequence);
+
+#endif							/* LEAF_ATTACH_PRIVATE_H */

@@ -1,0 +1,69 @@
+/*-------------------------------------------------------------------------
+ *
+ * private.h
+ *	  What only the files of this folder share.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef LEAF_SEGMENT_PRIVATE_H
+#define LEAF_SEGMENT_PRIVATE_H
+
+#include "access/xact.h"
+
+#include "request/request.h"
+#include "runtime/runtime.h"
+#include "segment/segment.h"
+#include "store/store.h"
+
+/* ----------
+ * Where a tag's IDs come from when the backend's cursor has none (source.c)
+ * ----------
+ */
+
+/* A missing tag is an error, or with missing_ok makes these return false. */
+extern bool source_reserve(RequestState *state, RequestKind kind, const char *tag,
+						   const RangeRequest *ask, bool missing_ok);
+extern bool source_next_id(const char *tag, SegmentCursor *cursor, uint64 position, bool missing_ok, int64 *id);
+
+extern IdRange source_reserve_block(const char *tag, const RangeRequest *ask);
+extern void source_expect_draw(const char *tag);
+
+/* An error if this transaction cannot draw; "function" is for its message. */
+extern const Source *source_for_drawing(const char *function);
+
+/* The part of that check whose result can change under one settings_version */
+static inline void
+source_recheck(const char *function)
+{
+	settings_notice_promotion();
+	if (unlikely(XactReadOnly || buffers_need_verifying))
+		source_for_drawing(function);
+}
+
+/* ----------
+ * Reservations by a transaction that holds the lock on a tag's row (xact.c)
+ * ----------
+ */
+
+extern bool private_draw(const char *tag, const Source *source, int64 *id);
+extern IdRange private_reserve(const char *tag, const Source *source, const RangeRequest *request);
+extern void private_skip_past(const char *tag, int64 id);
+extern int64 private_lowest_id(const char *tag);
+extern void private_repair_all(void);
+
+/* For those who edit leaf_alloc, or notice that it has been edited */
+extern int64 private_high_water(const char *tag);
+extern void private_discard(const char *tag);
+extern void private_discard_all(void);
+extern void private_rename(const char *old_tag, const char *new_tag);
+extern void private_retire(const char *tag);
+extern void private_retire_all(void);
+
+/* ----------
+ * Keeping other roles' triggers from running as a superuser who edits tags (trigger_owners.c)
+ * ----------
+ */
+
+extern void check_trigger_owners(bool deleting);
+
+#endif							/* LEAF_SEGMENT_PRIVATE_H */
