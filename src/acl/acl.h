@@ -16,6 +16,11 @@
 
 #include "store/store.h"
 
+#define GRANT_EDIT_TRIGGER "leaf_edit"
+
+/* No role can have this name. */
+#define PUBLIC_GRANTEE "public"
+
 /*
  * Checks, in check.c.  They are cheap when repeated, and leave no lock.  They
  * can raise settings_version, so check before looking up a SessionTag.

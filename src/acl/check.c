@@ -37,12 +37,9 @@ typedef struct InsertSearch
 static bool
 administers(Oid role)
 {
-	AclMode		needed = ACL_INSERT | ACL_UPDATE | ACL_DELETE;
-
 	if (!OidIsValid(role))
 		return false;
-	if (role != acl_cache_administrator &&
-		pg_class_aclmask(extension_relid("leaf_alloc", false), role, needed, ACLMASK_ALL) == needed)
+	if (role != acl_cache_administrator && alloc_is_writable_by(role))
 		acl_cache_administrator = role;
 	return role == acl_cache_administrator;
 }

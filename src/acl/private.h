@@ -44,11 +44,6 @@ extern const char *role_ref_name(const RoleRef *ref);
 #define Anum_leaf_grant_parent	4
 #define Anum_leaf_grant_role	5
 
-#define GRANT_EDIT_TRIGGER "leaf_edit"
-
-/* No role can have this name. */
-#define PUBLIC_GRANTEE "public"
-
 typedef struct GrantRow
 {
 	const char *grantee;

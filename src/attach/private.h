@@ -126,4 +126,12 @@ extern void old_sequence_drop(Oid sequence);
 
 extern List *functions_naming(Oid sequence);
 
+/* ----------
+ * How far the generator that a column leaves has got (drawn.c)
+ * ----------
+ */
+
+extern int64 draw_snowflake(const Layout *layout);
+extern int64 highest_drawn(const Draw *draw);
+
 #endif							/* LEAF_ATTACH_PRIVATE_H */

@@ -35,6 +35,5 @@ extern void timeline_settle(void);
 extern void timeline_note_fork(void);
 extern bool timeline_row_must_skip(TransactionId xmin);
 extern int64 timeline_skip(const char *tag, int64 max_id, int32 segment_size);
-extern TimeLineID timeline_if_younger_than(int64 age_ms);
 
 #endif							/* LEAF_CLUSTER_H */

@@ -18,13 +18,10 @@
  */
 #include "postgres.h"
 
-#include <sys/stat.h>
-
 #include "access/htup_details.h"
 #include "access/transam.h"
 #include "access/xact.h"
 #include "access/xlog.h"
-#include "access/xlog_internal.h"
 #include "common/hashfn.h"
 #include "common/int.h"
 #include "storage/proc.h"
@@ -202,21 +199,4 @@ timeline_skip(const char *tag, int64 max_id, int32 segment_size)
 		distance > limit)
 		distance = limit;
 	return max_id + Min(distance, PG_INT64_MAX - max_id);
-}
-
-/* The current timeline if it has forked from another so lately; otherwise 0. */
-TimeLineID
-timeline_if_younger_than(int64 age_ms)
-{
-	TimeLineID	timeline;
-	char		path[MAXPGPATH];
-	struct stat history;
-
-	if (RecoveryInProgress())
-		return 0;
-	timeline = GetWALInsertionTimeLine();
-	TLHistoryFilePath(path, timeline);
-	if (stat(path, &history) != 0)
-		return 0;
-	return wall_clock_ms() - (history.st_mtime + 1) * INT64CONST(1000) < age_ms ? timeline : 0;
 }

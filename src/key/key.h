@@ -12,7 +12,17 @@
 #include "segment/segment.h"
 
 /* ----------
- * Putting a generator ahead of the IDs that are in use (catch_up.c)
+ * How much room columns leave a tag (room.c)
+ * ----------
+ */
+
+extern int64 id_after(int64 highest);
+extern char *columns_narrower_than(const List *columns, int64 id);
+extern void check_room(const List *columns, int64 next_id);
+extern TagSpec tag_spec_for(List *columns, int64 highest);
+
+/* ----------
+ * Putting a tag ahead of the IDs that are in use (catch_up.c)
  * ----------
  */
 
@@ -23,17 +33,9 @@ typedef enum CatchUp
 	TAG_ADVANCED,
 } CatchUp;
 
-extern int64 id_after(int64 highest);
-extern char *columns_narrower_than(const List *columns, int64 id);
-extern void check_room(const List *columns, int64 next_id);
-
-extern TagSpec tag_spec_for(List *columns, int64 highest);
 extern CatchUp tag_catch_up(const char *tag, List *columns, int64 highest);
 extern int64 tag_catch_up_on_allocator(const char *tag, List *columns, int64 highest, bool dry_run);
 extern void tag_give_to_owners(const char *tag, const List *columns, const List *other_roles, bool close);
-
-extern int64 draw_snowflake(const Layout *layout);
-extern int64 highest_drawn(const Draw *draw);
 
 /* ----------
  * Columns whose tag keeps above the IDs that statements insert (follow.c)
@@ -90,5 +92,12 @@ extern List *follow_triggers(Oid relid);
 extern Column *follow_trigger_column(const FollowTrigger *trigger);
 extern Column *follow_column_of(Oid relid, Oid trigger);
 extern bool follow_may_act(const Column *column);
+
+/* ----------
+ * Columns that this transaction has taken from a tag (removed.c)
+ * ----------
+ */
+
+extern bool tag_may_regain_columns(const char *tag, const List *columns);
 
 #endif							/* LEAF_KEY_H */

@@ -35,7 +35,7 @@ typedef struct Health
 	bool		has_served;
 } Health;
 
-/* health.c */
+/* report.c */
 extern void health_report(const Health *health, const Problem *problem);
 extern char *qualified_relation_name(Oid relid);
 extern char *qualified_column_name(const Column *column);

@@ -372,3 +372,9 @@ tags_are_remote(int timeout_ms)
 	} while (!request_attempt(&state));
 	return true;
 }
+
+bool
+database_is_shared(void)
+{
+	return settings_source()->stripe.increment > 1 || database_has_served() || tags_are_remote(leaf_refill_timeout);
+}

@@ -31,15 +31,8 @@ LEAF_REQUEST(REQUEST_REMOTE_ADVANCE, remote_advance_handler, "leaf_alloc", "adva
 /* Ask whether it may, and for the tag's max_id, which ends the reply's range */
 LEAF_REQUEST(REQUEST_REMOTE_INSPECT, remote_inspect_handler, "leaf_alloc", "look up tag \"%s\"")
 
-/* Write a floor that could not be written with its segment */
-LEAF_REQUEST(REQUEST_STORE_FLOOR, store_floor_handler, "leaf_floor", "store the floor of tag \"%s\"")
-
-/* Apply leaf.failover_skip to a tag that nobody has touched */
-LEAF_REQUEST(REQUEST_FAILOVER_SKIP, failover_skip_handler, "leaf_alloc", "advance tag \"%s\"")
-
-/* Return a tag's unused IDs to its row; if it is idle, free its buffer too */
+/* Return a tag's unused IDs to its row */
 LEAF_REQUEST(REQUEST_GIVE_BACK, give_back_handler, "leaf_alloc", "give back IDs of tag \"%s\"")
-LEAF_REQUEST(REQUEST_EXPIRE, expire_handler, "leaf_alloc", "give back IDs of tag \"%s\"")
 
 /* Get or renew this database's lease, or grant one to another node */
 LEAF_REQUEST(REQUEST_LEASE, lease_handler, "leaf_worker", "lease a worker ID")

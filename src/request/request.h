@@ -219,6 +219,9 @@ extern void request_push_context(ErrorContextCallback *context, Request *request
 
 extern bool tags_are_remote(int timeout_ms);
 
+/* Is this a node or a stripe, or has it ever served a node? */
+extern bool database_is_shared(void);
+
 static inline bool
 request_succeeded(const RequestState *state)
 {

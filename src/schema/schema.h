@@ -131,9 +131,6 @@ extern bool column_uses_sequence(const Column *column);
 extern List *columns_on_tag(const char *tag);
 extern int64 tag_capacity(const char *tag);
 
-/* removed.c */
-extern bool tag_may_regain_columns(const char *tag, const List *columns);
-
 /* ----------
  * Following pg_depend from and to users' columns (depend.c)
  * ----------

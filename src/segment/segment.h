@@ -203,6 +203,18 @@ buffer_unlock(TagBuffer *buffer)
 }
 
 /* ----------
+ * Locking and adding a tag's row (row.c)
+ * ----------
+ */
+
+extern RowLockResult alloc_lock_row(Table *table, const char *tag, Blocker *blocker);
+extern void alloc_lock(Table *table, const char *tag);
+extern void alloc_insert(Table *table, const char *tag, const TagSpec *spec);
+
+/* Lock a tag's row and return its max_id, or -1 if there is no such tag. */
+extern int64 tag_lock(const char *tag);
+
+/* ----------
  * Noticing changes to leaf_alloc that its triggers did not see (verify.c)
  * ----------
  */
@@ -307,7 +319,7 @@ typedef struct DrawHooks
 extern DrawHooks draw_hooks;
 
 /* ----------
- * What the code for users' columns may ask of a tag (tag.c)
+ * What the code for users' columns may ask of a tag (create.c, node.c, unused.c)
  * ----------
  */
 
@@ -348,14 +360,8 @@ extern void tag_give_back(const char *tag);
 extern int64 tag_lowest_unused(const char *tag);
 extern int64 tag_lowest_buffered(const char *tag);
 
-/* Lock a tag's row and return its max_id, or -1 if there is no such tag. */
-extern int64 tag_lock(const char *tag);
-
 /* Has this database had IDs of the tag from an allocator? */
 extern bool tag_has_floor(const char *tag);
-
-/* Is this a node or a stripe, or has it ever served a node? */
-extern bool database_is_shared(void);
 
 /* ----------
  * Tag administration, in the caller's transaction and with its rights (admin.c)
@@ -378,7 +384,7 @@ extern void admin_advance_tag(const char *tag, int64 at_least);
 extern void admin_restart_tag(const char *tag, int64 start);
 
 /* ----------
- * Applying edits of leaf_alloc to the buffered IDs (trigger.c)
+ * Applying edits of leaf_alloc to the buffered IDs (edit.c, trigger.c)
  * ----------
  */
 

@@ -13,6 +13,7 @@
 
 #include "miscadmin.h"
 #include "portability/instr_time.h"
+#include "utils/rel.h"
 
 #include "cluster/cluster.h"
 #include "request/request.h"
@@ -85,6 +86,36 @@ stall(RequestState *state, bool *counted)
 }
 
 /*
+ * Restoring the triggers would keep the worker from all tags until we commit,
+ * unless we do that anyway.  Without them, only a subscription can undo our work.
+ */
+static void
+check_triggers(const Table *table)
+{
+	if (likely(alloc_triggers_always_fire(table)))
+		return;
+	if (table_is_held(table))
+		alloc_restore_triggers(table, NULL);
+	else if (relation_is_subscribed(RelationGetRelid(table->relation)))
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot reserve IDs in this transaction while the triggers of leaf_alloc ignore its subscription"),
+				errhint("Draw an ID in a transaction that holds no lock on the tag, which puts them back."));
+}
+
+static IdRange
+reserve_privately(const Request *request)
+{
+	Table		table;
+
+	alloc_begin(&table, RowExclusiveLock, NULL);
+	check_triggers(&table);
+	table_end(&table, NoLock);
+	buffers_verify();
+	return private_reserve(request->name, &request->source, &request->range);
+}
+
+/*
  * Get a range, and leave the outcome in state->reply; false if the tag is missing
  * and that is all right.  A segment that the transaction has reserved for itself
  * comes without a cursor.
@@ -110,7 +141,7 @@ source_reserve(RequestState *state, RequestKind kind, const char *tag, const Ran
 		report_missing_tag(tag);
 
 	state->reply.cursor_buffer = InvalidDsaPointer;
-	state->reply.reservation.range = private_reserve(tag, &state->request.source, &state->request.range);
+	state->reply.reservation.range = reserve_privately(&state->request);
 	return true;
 }
 

@@ -248,24 +248,6 @@ enter_state(const char *tag)
 	return state;
 }
 
-/*
- * Restoring the triggers would keep the worker from all tags until we commit,
- * unless we do that anyway.  Without them, only a subscription can undo our work.
- */
-static void
-check_triggers(const Table *table)
-{
-	if (likely(alloc_triggers_always_fire(table)))
-		return;
-	if (table_is_held(table))
-		alloc_restore_triggers(table, NULL);
-	else if (relation_is_subscribed(RelationGetRelid(table->relation)))
-		ereport(ERROR,
-				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot reserve IDs in this transaction while the triggers of leaf_alloc ignore its subscription"),
-				errhint("Draw an ID in a transaction that holds no lock on the tag, which puts them back."));
-}
-
 /* How far beyond a reservation to write, so that the writes stay few. */
 static int64
 write_ahead_to(const PrivateTag *state, IdRange range)
@@ -288,8 +270,6 @@ reserve(PrivateTag *state, Stripe stripe, RangeRequest ask)
 
 	repair(state);
 	alloc_lock(&table, state->tag);
-	check_triggers(&table);
-	buffers_verify();
 
 	if ((buffer = buffer_find(state->tag)) != NULL)
 	{
@@ -331,7 +311,7 @@ private_draw(const char *tag, const Source *source, int64 *id)
 	return true;
 }
 
-/* Reserve a block, or a segment for private_draw().  The row must be ROW_HELD. */
+/* Reserve a block, or a segment for private_draw().  The row must be ROW_HELD, and the buffers verified. */
 IdRange
 private_reserve(const char *tag, const Source *source, const RangeRequest *request)
 {

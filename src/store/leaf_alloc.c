@@ -9,11 +9,11 @@
 
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "acl/acl.h"
-#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "store/store.h"
 
@@ -59,6 +59,15 @@ alloc_restore_triggers(const Table *table, Blocker *blocker)
 {
 	return trigger_restore(table->relation, "leaf_edit", blocker) &&
 		trigger_restore(table->relation, "leaf_truncate", blocker);
+}
+
+/* To administer tags is to have these rights.  role_administers_tags() has a cache. */
+bool
+alloc_is_writable_by(Oid role)
+{
+	AclMode		needed = ACL_INSERT | ACL_UPDATE | ACL_DELETE;
+
+	return pg_class_aclmask(extension_relid("leaf_alloc", false), role, needed, ACLMASK_ALL) == needed;
 }
 
 /* A row's numbers, which its constraints may no longer vouch for. */
@@ -108,34 +117,6 @@ tag_exists(const char *tag)
 	return alloc_inspect(tag, &max_id) != ROW_MISSING;
 }
 
-/* As row_lock().  A row that has yet to skip after a failover does so now. */
-RowLockResult
-alloc_lock_row(Table *table, const char *tag, Blocker *blocker)
-{
-	RowLockResult result = row_lock(table, tag, blocker);
-	TagRow		row;
-
-	if (result != ROW_LOCKED || likely(!timeline_row_must_skip(row_xmin(table))))
-		return result;
-
-	row = alloc_read_row(table->row);
-	alloc_set_max_id(table, timeline_skip(tag, row.max_id, Max(row.step, row.max_step)));
-	table_refresh_snapshot(table);
-	return row_lock(table, tag, blocker);
-}
-
-/*
- * Open leaf_alloc and lock a tag's row, waiting if need be; an error if there
- * is none.  The caller must call table_end().
- */
-void
-alloc_lock(Table *table, const char *tag)
-{
-	alloc_begin(table, RowExclusiveLock, NULL);
-	if (alloc_lock_row(table, tag, NULL) != ROW_LOCKED)
-		report_missing_tag(tag);
-}
-
 /* Update the row at hand, which must be locked. */
 void
 alloc_set_max_id(Table *table, int64 max_id)
@@ -145,35 +126,6 @@ alloc_set_max_id(Table *table, int64 max_id)
 	row_set(draft, Anum_leaf_alloc_max_id, Int64GetDatum(max_id));
 	row_set(draft, Anum_leaf_alloc_update_time, TimestampTzGetDatum(GetCurrentTimestamp()));
 	table_store_row(table, draft, true);
-}
-
-/* Add a tag that has no row. */
-void
-alloc_insert(Table *table, const char *tag, const TagSpec *spec)
-{
-	const char *parent = spec->is_scope ? pnstrdup(tag, spec->parent_length) : NULL;
-	TagRow		row = {spec->start, spec->step, spec->max_step, 1};
-	TupleTableSlot *draft;
-
-	if (parent != NULL)
-	{
-		if (!lookup_tag(table, parent))
-			report_missing_tag(parent);
-		row = alloc_read_row(table->row);
-		row.max_id = 1;
-	}
-
-	timeline_note_fork();
-	draft = table_draft_row(table, false);
-	row_set(draft, Anum_leaf_alloc_biz_tag, CStringGetTextDatum(tag));
-	row_set(draft, Anum_leaf_alloc_max_id, Int64GetDatum(row.max_id));
-	row_set(draft, Anum_leaf_alloc_step, Int32GetDatum(row.step));
-	if (row.max_step > 0)
-		row_set(draft, Anum_leaf_alloc_max_step, Int32GetDatum(row.max_step));
-	row_set(draft, Anum_leaf_alloc_cache, Int32GetDatum(row.cache));
-	table_store_row(table, draft, false);
-	tag_acl_created(tag, spec->grantee, parent);
-	table_refresh_snapshot(table);
 }
 
 /*

@@ -11,13 +11,16 @@
  */
 #include "postgres.h"
 
+#include <sys/stat.h>
+
 #include "access/tableam.h"
+#include "access/xlog.h"
+#include "access/xlog_internal.h"
 #include "catalog/pg_type.h"
 #include "commands/trigger.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "store/store.h"
 
@@ -74,7 +77,17 @@ row_lease_state(TupleTableSlot *row, int64 token, int64 now_ms, bool has_forked)
 static TimeLineID
 recent_fork(void)
 {
-	return timeline_if_younger_than(leaf_worker_lease * INT64CONST(1000));
+	TimeLineID	timeline;
+	char		path[MAXPGPATH];
+	struct stat history;
+
+	if (RecoveryInProgress())
+		return 0;
+	timeline = GetWALInsertionTimeLine();
+	TLHistoryFilePath(path, timeline);
+	if (stat(path, &history) != 0)
+		return 0;
+	return wall_clock_ms() < (history.st_mtime + 1 + (int64) leaf_worker_lease) * 1000 ? timeline : 0;
 }
 
 static WorkerSlot *

@@ -26,7 +26,6 @@
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
 
-#include "acl/acl.h"
 #include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_keep_greater);
@@ -49,7 +48,7 @@ applying_replicated_change(void)
 bool
 loading_dump(void)
 {
-	return !check_function_bodies && !row_security && role_administers_tags(GetUserId());
+	return !check_function_bodies && !row_security && alloc_is_writable_by(GetUserId());
 }
 
 /*

@@ -8,6 +8,7 @@
 #ifndef LEAF_STORE_H
 #define LEAF_STORE_H
 
+#include "access/sdir.h"
 #include "commands/trigger.h"
 #include "executor/tuptable.h"
 #include "mb/pg_wchar.h"
@@ -90,7 +91,14 @@ row_set(TupleTableSlot *draft, AttrNumber column, Datum value)
 }
 
 /* ----------
- * The triggers on leaf's tables: our own, and those of other tools (triggers.c)
+ * Which of other tools' triggers fire for our own writes (capture.c)
+ * ----------
+ */
+
+extern void keep_capture_triggers(ResultRelInfo *target);
+
+/* ----------
+ * Keeping our own triggers on leaf's tables in working order (triggers.c)
  * ----------
  */
 
@@ -100,13 +108,12 @@ row_set(TupleTableSlot *draft, AttrNumber column, Datum value)
 /* The constraint that stands in for skipped triggers; see segment/subscriber.c */
 #define REPLICATED_CHECK "leaf_replicated"
 
-extern void keep_capture_triggers(ResultRelInfo *target);
 extern bool trigger_always_fires(Relation relation, const char *name);
 extern bool trigger_restore(Relation relation, const char *name, Blocker *blocker);
 extern uint64 trigger_version(Oid relid, const char *name);
 
 /* ----------
- * Finding a tag's row, and saying so helpfully when there is none (tag_lookup.c)
+ * Tags' names and rows (tag_name.c, tag_lookup.c, tag_missing.c)
  * ----------
  */
 
@@ -124,7 +131,7 @@ extern bool tag_name_is_valid(const char *tag);
 extern void tag_name_check(const char *tag);
 extern char *tag_from_datum(Datum datum);
 extern bool lookup_tag(Table *table, const char *tag);
-extern List *lookup_tags_after(const Table *table, const char *tag, int limit);
+extern List *lookup_tags_beside(const Table *table, const char *tag, ScanDirection direction, int limit);
 extern void report_missing_tag(const char *tag) __attribute__((noreturn));
 
 /* ----------
@@ -204,13 +211,11 @@ extern uint64 alloc_triggers_version(Oid relid);
 extern bool alloc_triggers_always_fire(const Table *table);
 extern bool alloc_restore_triggers(const Table *table, Blocker *blocker);
 
+extern bool alloc_is_writable_by(Oid role);
 extern TagRow alloc_read_row(TupleTableSlot *slot);
 extern RowState alloc_inspect(const char *tag, int64 *max_id);
 extern bool tag_exists(const char *tag);
-extern RowLockResult alloc_lock_row(Table *table, const char *tag, Blocker *blocker);
-extern void alloc_lock(Table *table, const char *tag);
 extern void alloc_set_max_id(Table *table, int64 max_id);
-extern void alloc_insert(Table *table, const char *tag, const TagSpec *spec);
 
 extern Reservation alloc_choose_range(const TagRow *row, const char *tag, const RangeRequest *ask, Stripe stripe);
 extern void range_request_check(const RangeRequest *ask);

@@ -220,7 +220,7 @@ write_row(Table *table, TupleTableSlot *draft, bool replace_row)
 /*
  * Write a draft, as a new row or in place of the row at hand, which must be
  * locked.  Indexes and constraints, which only a superuser can add, are
- * maintained.  See triggers.c for the few triggers that fire.  The draft is
+ * maintained.  See capture.c for the few triggers that fire.  The draft is
  * freed.
  */
 void

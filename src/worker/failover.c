@@ -43,7 +43,7 @@ write_skip(Task *task)
 }
 
 /* Any later reservation's commit flushes this one. */
-const RequestHandler failover_skip_handler = {.write = write_skip, .may_be_lost = true};
+static const RequestHandler failover_skip_handler = {.write = write_skip, .may_be_lost = true};
 
 static void
 end_pass(void)
@@ -75,7 +75,7 @@ next_tags(void)
 		return NIL;
 	}
 
-	tags = lookup_tags_after(&table, last_tag, MAX_ROUND_SIZE);
+	tags = lookup_tags_beside(&table, last_tag, ForwardScanDirection, MAX_ROUND_SIZE);
 	foreach(cell, tags)
 	{
 		if (lookup_tag(&table, lfirst(cell)) && timeline_row_must_skip(row_xmin(&table)))
@@ -107,6 +107,6 @@ failover_sweep(void)
 	CommitTransactionCommand();
 	MemoryContextSwitchTo(context);
 
-	missed_some |= !round_serve_tags(REQUEST_FAILOVER_SKIP, tags, 0);
+	missed_some |= !round_serve_tags(&failover_skip_handler, tags, 0);
 	return true;
 }

@@ -68,7 +68,7 @@ write_floor(Task *task)
 	floor_outlasts_buffer(task->request->name);
 }
 
-const RequestHandler store_floor_handler = {.write = write_floor, .may_be_lost = true};
+static const RequestHandler store_floor_handler = {.write = write_floor, .may_be_lost = true};
 
 static bool
 has_unstored_floor(TagBuffer *buffer)
@@ -82,6 +82,6 @@ store_unstored_floors(void)
 	if (leaf_database->has_unstored_floors && !RecoveryInProgress())
 	{
 		leaf_database->has_unstored_floors = false;
-		round_serve_all(REQUEST_STORE_FLOOR, buffer_table_tags(has_unstored_floor));
+		round_serve_all(&store_floor_handler, buffer_table_tags(has_unstored_floor));
 	}
 }

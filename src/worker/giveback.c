@@ -142,7 +142,7 @@ publish_expiry(Task *task)
 	buffer_table_remove(task->request->name);
 }
 
-const RequestHandler expire_handler = {
+static const RequestHandler expire_handler = {
 	.write = write_expiry,
 	.publish = publish_expiry,
 	.conclude = conclude_give_back,
@@ -158,7 +158,7 @@ may_go_back(TagBuffer *buffer)
 void
 give_back_tags(int limit)
 {
-	round_serve_all(REQUEST_GIVE_BACK, list_truncate(buffer_table_tags(may_go_back), limit));
+	round_serve_all(&give_back_handler, list_truncate(buffer_table_tags(may_go_back), limit));
 }
 
 /* Draws leave no time stamp.  Only the worker writes "seen" under a shared lock. */
@@ -207,7 +207,7 @@ expire_idle_tags(void)
 	if (tags == NIL)
 		return false;
 
-	round_serve_tags(REQUEST_EXPIRE, tags, first);
+	round_serve_tags(&expire_handler, tags, first);
 	first += MAX_ROUND_SIZE;
 	return true;
 }

@@ -47,6 +47,12 @@
 
 PGDLLEXPORT void leaf_worker_main(Datum database);
 
+static const RequestHandler *const handlers[] = {
+#define LEAF_REQUEST(kind, handler, table, purpose) &handler,
+#include "request/kindlist.h"
+#undef LEAF_REQUEST
+};
+
 static volatile sig_atomic_t terminated;
 
 /*
@@ -263,7 +269,7 @@ leaf_worker_main(Datum database)
 		MemoryContextSwitchTo(context);
 		MemoryContextReset(context);
 
-		if ((busy = round_serve_queue()))
+		if ((busy = round_serve_queue(handlers)))
 			served_at = steady_clock_ms();
 		busy |= do_chores();
 

@@ -24,6 +24,7 @@ typedef struct Task
 {
 	QueuedRequest queued;
 	const Request *request;		/* points into the above */
+	const struct RequestHandler *handler;
 	Reply		reply;
 	bool		finished;		/* skip the remaining steps, except conclude */
 
@@ -46,6 +47,7 @@ typedef struct RequestHandler
 	TaskStep	check;			/* has an earlier request done the work? */
 
 	/* Either, for a request with an allocator */
+	TaskStep	prepare_range;	/* fills "ask", to share a round trip */
 	TaskStep	call_allocator;
 	TaskStep	record;			/* in the round's transaction */
 
@@ -63,12 +65,12 @@ typedef struct RequestHandler
 #include "request/kindlist.h"
 #undef LEAF_REQUEST
 
-extern bool round_serve_queue(void);
-extern bool round_serve_tags(RequestKind kind, const List *tags, int first);
-extern void round_serve_all(RequestKind kind, const List *tags);
+extern bool round_serve_queue(const RequestHandler *const handlers[]);
+extern bool round_serve_tags(const RequestHandler *handler, const List *tags, int first);
+extern void round_serve_all(const RequestHandler *handler, const List *tags);
 extern const Task *round_find_unpublished(TransactionId version);
 
-/* In refill.c */
+/* In task.c */
 extern bool task_lock_row(Task *task, Table *table, bool missing_ok);
 
 static inline bool
@@ -88,7 +90,6 @@ extern void publish_segment(Task *task);
 extern void conclude_refill(Task *task);
 
 extern void refill_buffer(const Task *task, uint64 source_id);
-extern void call_allocator_together(Task **tasks, int count);
 
 /* ----------
  * Writing a node's floors to leaf_floor (floors.c)

@@ -9,42 +9,11 @@
 
 #include "access/xact.h"
 
-#include "acl/acl.h"
 #include "cluster/cluster.h"
 #include "remote/remote.h"
 #include "segment/segment.h"
 #include "store/store.h"
 #include "worker/private.h"
-
-/* Open leaf_alloc and lock the task's row.  On false it is closed again. */
-bool
-task_lock_row(Task *task, Table *table, bool missing_ok)
-{
-	Blocker    *blocker = &task->reply.blocker;
-	RowLockResult result = ROW_BLOCKED;
-
-	if (alloc_begin(table, RowExclusiveLock, blocker))
-	{
-		/*
-		 * The tool that has been at these triggers has been at leaf_grant's
-		 * too.
-		 */
-		if (!alloc_triggers_always_fire(table))
-			tag_acl_restore_trigger();
-		if (alloc_restore_triggers(table, blocker))
-			result = alloc_lock_row(table, task->request->name, blocker);
-		buffers_verify();
-		if (result == ROW_LOCKED)
-			return true;
-		table_end(table, NoLock);
-	}
-
-	if (result == ROW_BLOCKED)
-		task->reply.outcome = OUTCOME_BLOCKED;
-	else if (!missing_ok)
-		report_missing_tag(task->request->name);
-	return false;
-}
 
 /* "start" is where the range will begin, or NO_ID if that is not known. */
 static void
@@ -131,39 +100,6 @@ fetch_range(Task *task)
 {
 	begin_remote_refill(task);
 	task->reply.reservation = allocator_reserve(task->request->name, &task->ask);
-}
-
-/* Spare round trips.  Whatever fails here is asked for again, alone. */
-void
-call_allocator_together(Task **tasks, int count)
-{
-	MemoryContext context = CurrentMemoryContext;
-	RemoteRange ranges[MAX_ROUND_SIZE];
-
-	PG_TRY();
-	{
-		int			wanted = 0;
-
-		for (int i = 0; i < count; i++)
-		{
-			Task	   *task = tasks[i];
-			RequestKind kind = task->request->kind;
-
-			if (!task_is_running(task) || (kind != REQUEST_SEGMENT && kind != REQUEST_BLOCK))
-				continue;
-			begin_remote_refill(task);
-			ranges[wanted++] = (RemoteRange) {task->request->name, &task->ask, &task->reply.reservation};
-		}
-		if (wanted > 1)
-			allocator_reserve_together(ranges, wanted);
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(context);
-		FlushErrorState();
-		LWLockReleaseAll();
-	}
-	PG_END_TRY();
 }
 
 /* Lock the buffer and raise its floor, unless the tag has been edited. */
@@ -291,6 +227,7 @@ conclude_refill(Task *task)
 
 const RequestHandler segment_handler = {
 	.check = check_segment,
+	.prepare_range = begin_remote_refill,
 	.call_allocator = fetch_range,
 	.record = record_floor,
 	.write = write_segment,
@@ -299,6 +236,7 @@ const RequestHandler segment_handler = {
 };
 
 const RequestHandler block_handler = {
+	.prepare_range = begin_remote_refill,
 	.call_allocator = fetch_range,
 	.record = record_floor,
 	.write = write_block,

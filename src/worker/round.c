@@ -32,20 +32,8 @@ typedef struct Round
 	int			count;
 } Round;
 
-static const RequestHandler *const handlers[] = {
-#define LEAF_REQUEST(kind, handler, table, purpose) &handler,
-#include "request/kindlist.h"
-#undef LEAF_REQUEST
-};
-
 /* It has committed here, but perhaps not on the standby, and we are exiting. */
 static const Round *cut_short;
-
-static const RequestHandler *
-handler_of(const Task *task)
-{
-	return handlers[task->request->kind];
-}
 
 static void
 capture_error(Reply *reply, MemoryContext context)
@@ -127,14 +115,14 @@ write_step_of(const Task *task)
 {
 	if (!task_is_running(task))
 		return NULL;
-	return task->request->allocator != NULL ? handler_of(task)->record : handler_of(task)->write;
+	return task->request->allocator != NULL ? task->handler->record : task->handler->write;
 }
 
 /* A node's floors, which are only a safety net, do not wait for its standby. */
 static int
 durability_of(const Task *task)
 {
-	if (handler_of(task)->may_be_lost)
+	if (task->handler->may_be_lost)
 		return SYNCHRONOUS_COMMIT_OFF;
 	return task->request->allocator != NULL ? SYNCHRONOUS_COMMIT_LOCAL_FLUSH : SYNCHRONOUS_COMMIT_ON;
 }
@@ -235,6 +223,38 @@ connect_to_allocator(Task *task)
 		task->reply.outcome = OUTCOME_AGAIN;
 }
 
+/* Spare round trips.  Whatever fails here is asked for again, alone. */
+static void
+fetch_ranges_together(const Round *round)
+{
+	MemoryContext context = CurrentMemoryContext;
+	RemoteRange ranges[MAX_ROUND_SIZE];
+
+	PG_TRY();
+	{
+		int			wanted = 0;
+
+		for (int i = 0; i < round->count; i++)
+		{
+			Task	   *task = round->tasks[i];
+
+			if (!task_is_running(task) || task->handler->prepare_range == NULL)
+				continue;
+			task->handler->prepare_range(task);
+			ranges[wanted++] = (RemoteRange) {task->request->name, &task->ask, &task->reply.reservation};
+		}
+		if (wanted > 1)
+			allocator_reserve_together(ranges, wanted);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		FlushErrorState();
+		LWLockReleaseAll();
+	}
+	PG_END_TRY();
+}
+
 /* We check again: once the allocator is known, what another connection string has brought may do. */
 static void
 call_allocator(Round *round)
@@ -242,10 +262,10 @@ call_allocator(Round *round)
 	for (int i = 0; i < round->count; i++)
 	{
 		run_step(round->tasks[i], connect_to_allocator);
-		run_step(round->tasks[i], handler_of(round->tasks[i])->check);
+		run_step(round->tasks[i], round->tasks[i]->handler->check);
 	}
 
-	call_allocator_together(round->tasks, round->count);
+	fetch_ranges_together(round);
 	for (int i = 0; i < round->count; i++)
 	{
 		Task	   *task = round->tasks[i];
@@ -253,7 +273,7 @@ call_allocator(Round *round)
 		if (task->reply.reservation.cache == 0)
 		{
 			run_step(task, connect_to_allocator);
-			run_step(task, handler_of(task)->call_allocator);
+			run_step(task, task->handler->call_allocator);
 		}
 	}
 }
@@ -267,8 +287,8 @@ answer(Task *task)
 
 	if (reply->outcome == OUTCOME_FAILED && request->in_background)
 		ereport(LOG, errmsg("leaf worker could not prepare for \"%s\": %s", request->name, reply->message));
-	if (handler_of(task)->conclude != NULL)
-		handler_of(task)->conclude(task);
+	if (task->handler->conclude != NULL)
+		task->handler->conclude(task);
 
 	if (task->queued.serial != 0 &&
 		!(reply->outcome == OUTCOME_BLOCKED && TransactionIdIsValid(request->contended_by) &&
@@ -287,26 +307,27 @@ run_round(Round *round)
 		call_allocator(round);
 	write_all(round);
 	for (int i = 0; i < round->count; i++)
-		run_step(round->tasks[i], handler_of(round->tasks[i])->publish);
+		run_step(round->tasks[i], round->tasks[i]->handler->publish);
 	for (int i = 0; i < round->count; i++)
 		answer(round->tasks[i]);
 	pgstat_report_activity(STATE_IDLE, NULL);
 }
 
 static Task *
-make_task(const QueuedRequest *queued)
+make_task(const QueuedRequest *queued, const RequestHandler *handler)
 {
 	Task	   *task = palloc0(sizeof(Task));
 
 	task->queued = *queued;
 	task->request = &task->queued.request;
+	task->handler = handler;
 	task->reply.outcome = OUTCOME_DONE;
 	return task;
 }
 
 /* A round has one allocator or none, and as a rule one request for each tag. */
 static bool
-fits_round(const Round *round, const Request *request)
+fits_round(const Round *round, const Request *request, const RequestHandler *handler)
 {
 	for (int i = 0; i < round->count; i++)
 	{
@@ -315,7 +336,7 @@ fits_round(const Round *round, const Request *request)
 		if ((other->allocator == NULL) != (request->allocator == NULL) ||
 			(other->allocator != NULL && strcmp(other->allocator, request->allocator) != 0))
 			return false;
-		if (!handlers[request->kind]->shares_round && !handlers[other->kind]->shares_round &&
+		if (!handler->shares_round && !round->tasks[i]->handler->shares_round &&
 			strcmp(other->name, request->name) == 0)
 			return false;
 	}
@@ -324,7 +345,7 @@ fits_round(const Round *round, const Request *request)
 
 /* Serve the first requests in the queue; false if there are none. */
 bool
-round_serve_queue(void)
+round_serve_queue(const RequestHandler *const handlers[])
 {
 	static bool contended_is_due;
 	QueuedRequest *queued = palloc(MAX_ROUND_SIZE * sizeof(QueuedRequest));
@@ -337,12 +358,13 @@ round_serve_queue(void)
 
 	for (int i = 0; i < count; i++)
 	{
+		const RequestHandler *handler = handlers[queued[i].request.kind];
 		Task	   *task;
 
-		if (!fits_round(&round, &queued[i].request))
+		if (!fits_round(&round, &queued[i].request, handler))
 			continue;
-		task = make_task(&queued[i]);
-		run_step(task, handler_of(task)->check);
+		task = make_task(&queued[i], handler);
+		run_step(task, task->handler->check);
 		if (task_is_running(task))
 			round.tasks[round.count++] = task;
 		else
@@ -354,16 +376,16 @@ round_serve_queue(void)
 
 /* Do the worker's own chores for some of a list of tags, and say whether all went well. */
 bool
-round_serve_tags(RequestKind kind, const List *tags, int first)
+round_serve_tags(const RequestHandler *handler, const List *tags, int first)
 {
 	Round		round = {.count = 0};
 	bool		succeeded = true;
 
 	for (int i = first; i < list_length(tags) && round.count < MAX_ROUND_SIZE; i++)
 	{
-		QueuedRequest chore = {.request = {.kind = kind, .name = list_nth(tags, i), .in_background = true}};
+		QueuedRequest chore = {.request = {.name = list_nth(tags, i), .in_background = true}};
 
-		round.tasks[round.count++] = make_task(&chore);
+		round.tasks[round.count++] = make_task(&chore, handler);
 	}
 	run_round(&round);
 
@@ -373,7 +395,7 @@ round_serve_tags(RequestKind kind, const List *tags, int first)
 }
 
 void
-round_serve_all(RequestKind kind, const List *tags)
+round_serve_all(const RequestHandler *handler, const List *tags)
 {
 	MemoryContext caller_context = CurrentMemoryContext;
 	MemoryContext context = AllocSetContextCreate(caller_context, "leaf chores", ALLOCSET_DEFAULT_SIZES);
@@ -381,7 +403,7 @@ round_serve_all(RequestKind kind, const List *tags)
 	for (int first = 0; first < list_length(tags); first += MAX_ROUND_SIZE)
 	{
 		MemoryContextSwitchTo(context);
-		round_serve_tags(kind, tags, first);
+		round_serve_tags(handler, tags, first);
 		MemoryContextReset(context);
 	}
 	MemoryContextSwitchTo(caller_context);

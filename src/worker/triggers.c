@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "acl/private.h"
+#include "acl/acl.h"
 #include "store/store.h"
 #include "worker/private.h"
 
