@@ -45,8 +45,13 @@ first outcome.
 sub new
 {
 	my ($class, $node, %connection) = @_;
-	my %io = (in => '', out => '', err => '');
+	my %io = (out => '', err => '');
 	my $self = bless { node => $node, io => \%io, owner => $$ }, $class;
+
+	# IPC::Run does not write the queries: after a broken pipe it would read no
+	# more, and psql's last words would be lost.
+	pipe my $stdin, $self->{input} or croak "could not create a pipe: $!";
+	$self->{input}->blocking(0);
 
 	local $ENV{PGOPTIONS} = $connection{options} // '';
 	local $ENV{PGCLIENTENCODING} = $ENV{PGCLIENTENCODING} // 'UTF8';
@@ -58,10 +63,11 @@ sub new
 			'--dbname=' . $node->connstr($connection{db} // 'postgres'),
 			map { "--username=$_" } $connection{user} // ()
 		],
-		\$io{in},
-		\$io{out},
-		\$io{err},
+		'<' => $stdin,
+		'>' => \$io{out},
+		'2>' => \$io{err},
 		$self->{timer} = IPC::Run::timer($PostgreSQL::Test::Utils::timeout_default));
+	close $stdin;
 
 	my $greeting = $self->attempt('SELECT pg_catalog.pg_backend_pid()');
 	croak "could not connect: $greeting->{err}" if $greeting->{sqlstate};
@@ -119,8 +125,13 @@ sub submit
 
 	croak "still running: $self->{query}" if defined $self->{query};
 	$self->{query} = $sql;
-	$self->{io}{in} .= "$sql\n;\n\\echo $END_MARK\n\\warn $END_MARK\n";
-	$self->_pump_until('pump_nb', sub { $self->{io}{in} eq '' });
+	my $unsent = "$sql\n;\n\\echo $END_MARK\n\\warn $END_MARK\n";
+	$self->_pump_until(
+		'pump_nb',
+		sub {
+			substr($unsent, 0, syswrite($self->{input}, $unsent) // 0, '');
+			return $unsent eq '';
+		});
 	return $self;
 }
 
@@ -223,8 +234,9 @@ sub quit
 	my ($self) = @_;
 	my $psql = delete $self->{psql} or return;
 
-	# psql may never see the end of its input: servers inherit the pipe.
-	$self->{io}{in} = "\\quit\n";
+	# psql may never see the end of its input: a fork can have the pipe too.
+	syswrite $self->{input}, "\\quit\n";
+	close $self->{input};
 	$psql->signal('KILL') if defined $self->{query} && $psql->pumpable;
 	eval { $psql->finish; 1 } or $psql->kill_kill;
 	return;
