@@ -5,6 +5,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use LeafTest;
+use LeafTest::Docs;
 use LeafTest::Fleet;
 use Test::More;
 
@@ -74,4 +75,44 @@ cmp_ok(take($node, $ORDER, 500), '>', $start, 'the node no longer needs the allo
 is(worker_of(take($node, $SNOWFLAKE, 100)), 900, 'for either kind of ID');
 
 nothing_repeated();
+
+# A database that has left its allocator does not make one of that allocator's
+# tags unasked: other nodes have IDs above those in its own tables.
+my $tag = 'public.orders.id';
+
+$allocator->start;
+$allocator->sql("SELECT leaf_create_tag('$tag')");
+add_database($allocator, 'branch', 'leaf.allocator' => address($allocator))->sql(<<~"SQL");
+	CREATE TABLE orders (id bigint DEFAULT leaf_next_key('$tag'));
+	INSERT INTO orders DEFAULT VALUES;
+	INSERT INTO orders VALUES (1000);
+	SQL
+is($allocator->sql("SELECT leaf_next_id('$tag')"), 1001, "the next ID above the node's is used elsewhere");
+
+$allocator->sql('ALTER DATABASE branch RESET leaf.allocator');
+$allocator->restart;
+fails_with($allocator->attempt('INSERT INTO orders DEFAULT VALUES', db => 'branch'),
+	'42704', qr/Other databases may have IDs/, 'a tag that has a floor does not appear');
+
+# The manual's SQL for leaving an allocator, and for one that has no node left.
+my ($copy) = doc_section('joining-and-leaving', 'Leaving') =~ /^ +```sql\n(.*?)^ +```/ms;
+my ($remove) = doc_examples('joining-and-leaving', 'Leaving');
+my ($unmark) = doc_examples('upgrading', 'Former allocators');
+
+$allocator = start_allocator('dissolved');
+$node = start_member('last', address($allocator));
+my $draws = "SELECT $ORDER, leaf_next_scoped_id('invoice', 'it''s')";
+
+$allocator->sql("SELECT leaf_grant_admin('node'), leaf_create_tag('order'), leaf_create_tag('invoice', step => 10)");
+$node->sql($draws);
+$node->sql($allocator->sql($copy));
+configure($node, 'leaf.allocator' => '');
+is($node->sql($draws), '1001001|1000011', 'tags and scopes go on above the headroom');
+is($node->sql("SELECT leaf_next_scoped_id('invoice', 'new'); SELECT step FROM leaf_alloc WHERE biz_tag = 'invoice:new'"),
+	"1\n10", "a new scope starts at 1, with its parent's step");
+
+is($allocator->attempt($remove)->{err}, '', 'the login can be removed');
+fails_with($allocator->attempt('SELECT leaf_rewind()'), '55000', qr/./, 'the allocator is still shared');
+is($allocator->attempt("$unmark SELECT leaf_rewind()")->{err}, '', 'until the mark is cleared');
+
 done_testing();

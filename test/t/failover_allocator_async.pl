@@ -68,4 +68,25 @@ $_->set_clock(65 * 60) for $standby, $server;
 cmp_ok(worker_of(take($server, $SNOWFLAKE)), '<=', 2, 'one leaf.worker_lease later, the lowest ID is leased again');
 
 nothing_repeated();
+$_->stop for $server, $standby;
+
+# After a fork, an ended lease is not resumed: the lost history may have passed its ID on.
+$primary = start_allocator('brief', clock => 1, conf => 'leaf.worker_lease = 10min');
+$standby = $primary->start_standby('successor', clock => 1, conf => 'leaf.worker_lease = 1h');
+$server = start_member('idle', address([ $primary, $standby ]), clock => 1);
+
+is(worker_of(take($server, $SNOWFLAKE)), 1, 'a node leases an ID, and falls idle');
+$primary->wait_for_catchup($standby, 'replay', $primary->lsn('write'));
+$standby->stop;
+
+$_->set_clock(11 * 60) for $primary, $standby, $server;
+my $heir = add_database($server, 'heir');
+is(worker_of(take($heir, $SNOWFLAKE)), 1, 'another gets that ID, of which the standby does not hear');
+
+$primary->stop('immediate');
+$standby->start;
+$standby->promote;
+is(worker_of(take($server, $SNOWFLAKE)), 1023, 'the first node wakes after the failover, and gets another');
+is(worker_of(take($heir, $SNOWFLAKE)), 1, 'while the second goes on');
+
 done_testing();

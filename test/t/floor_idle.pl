@@ -35,4 +35,19 @@ times_out($standby->session, "SET leaf.allocator = '$nowhere'; SELECT leaf_next_
 $standby->wait_for("SELECT count(*) = 0 FROM leaf_buffers() WHERE biz_tag = 'witness'");
 is($standby->sql('SELECT biz_tag FROM leaf_buffers()'), 'order', 'and keeps the buffer whose floor it cannot store');
 
+# What becomes of the floors that a node has gathered as a standby.
+my $buffers = "SELECT string_agg(biz_tag, ' ' ORDER BY biz_tag) FROM leaf_segments";
+
+$allocator->sql("INSERT INTO leaf_alloc (biz_tag, step, max_step) VALUES ('passed', 100, 100)");
+$standby->sql("SELECT leaf_next_id('passed')");
+$node->sql("SELECT leaf_next_id('passed')");
+wait_until('an idle buffer is freed', sub { $standby->sql($buffers) ne 'order passed' });
+is($standby->sql($buffers), 'order', "an idle buffer stays only while its floor is above the primary's");
+
+configure($standby, 'leaf.idle_timeout' => '1h');
+$standby->promote;
+$standby->restart;
+$allocator->sql("SELECT leaf_restart_tag('order', 1)");
+fails_with($standby->attempt("SELECT $ORDER"), '55000', qr/is behind/, 'after a promotion, its own floors last');
+
 done_testing();

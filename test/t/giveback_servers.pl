@@ -48,6 +48,26 @@ $server->restart;
 is(draw($server, 'postgres', 1, 'own'), 1001, 'an allocator remembers that it is one');
 is(draw($server, 'copy', 1, 'own'), 1001, 'and so does its dump');
 
+# A database that may have served nodes gives no IDs back.
+my $served = add_database($server, 'served');
+my $serve = "SELECT leaf_serve_range('order', true, 10, 0, 0, 60000)";
+
+system_or_bail('pg_dump', '--data-only', "--file=$dump", $server->connstr('served'));
+$served->sql("$create; $serve");
+$served->sql("\\i $dump");
+
+$server->sql('CREATE DATABASE released STRATEGY file_copy');
+$server->sql("CREATE EXTENSION leaf VERSION '1.0.0'; SELECT leaf_create_tag('order'); $serve", db => 'released');
+add_database($server, 'lone')->sql("SELECT leaf_create_tag('order', 11)");
+
+$server->sql("SELECT $ORDER", db => $_) for qw(served released lone);
+$server->restart;
+
+my $only_max_id = 'SELECT max_id FROM leaf_alloc';
+is($server->sql($only_max_id, db => 'lone'), 12, 'a database by itself gives back');
+is($server->sql($only_max_id, db => 'served'), 1011, 'an allocator does not, even if a dump from before its first node is loaded');
+is($server->sql($only_max_id, db => 'released'), 1011, 'nor does a catalog of 1.0.0, which cannot tell');
+
 # Logical replication
 my %alone = (db => 'alone');
 my $subscriber = start_node('subscriber');
@@ -100,5 +120,35 @@ for my $synchronous ('', '*')
 	is(draw($standby, 'postgres', 1), $last + 1, "a switchover leaves no gap (standby names '$synchronous')");
 	$primary = $standby;
 }
+
+# Nothing goes back if the database is shared by the settings of the connection
+# that drew, or by those of the worker, which can differ; or by a lease alone.
+my $node = start_node('changing');
+
+# The max_id of a new tag after a draw, a change of settings and a restart
+sub max_id_after
+{
+	my ($tag, $options, %settings) = @_;
+
+	$node->sql("SELECT leaf_create_tag('$tag'); SELECT leaf_next_id('$tag')", options => $options);
+	configure($node, %settings) if %settings;
+	$node->restart;
+	return $node->sql("SELECT max_id FROM leaf_alloc WHERE biz_tag = '$tag'");
+}
+
+is(max_id_after('alone', ''), 2, 'a database by itself gives back');
+cmp_ok(max_id_after('connection', '-c leaf.id_increment=10 -c leaf.id_offset=1'),
+	'>', 9991, 'what a connection drew as a stripe stays reserved');
+is(max_id_after('stripe', '', 'leaf.id_increment' => 10, 'leaf.id_offset' => 1),
+	1001, 'so does what was drawn before the database became one');
+
+configure($node, 'leaf.id_increment' => 1, 'leaf.id_offset' => 0);
+is(max_id_after('node', '', 'leaf.allocator' => address($node, dbname => 'template1')),
+	1001, 'or a node');
+
+configure($node, 'leaf.allocator' => '');
+$node->sql("CREATE ROLE node LOGIN; SELECT leaf_grant_node('node')");
+add_database($node, 'branch', 'leaf.allocator' => address($node))->sql("SELECT $SNOWFLAKE");
+is(max_id_after('allocator', ''), 1001, 'a lease is enough to make it an allocator');
 
 done_testing();

@@ -46,6 +46,20 @@ for (
 
 is($subscriber->sql("SELECT leaf_next_id('z')"), 9000, 'it draws above what it had');
 
+# Replication fires no ordinary trigger, and so could take back what a
+# transaction has reserved for itself.
+$publisher->sql("SELECT leaf_create_tag('order')");
+$subscriber->wait_for("SELECT count(*) = 1 FROM leaf_alloc WHERE biz_tag = 'order'");
+$subscriber->sql('ALTER TABLE leaf_alloc ENABLE TRIGGER ALL');
+
+fails_with($subscriber->attempt("BEGIN; SELECT FROM leaf_alloc FOR UPDATE; SELECT leaf_next_id('order')"),
+	'55000', qr/ignore its subscription/, 'a transaction that holds only the row is refused');
+is($subscriber->sql("BEGIN; LOCK leaf_alloc; SELECT leaf_next_id('order'); COMMIT"), 1, 'one that holds the table draws');
+
+$publisher->sql("SELECT leaf_advance_tag('order', 1), leaf_create_tag('marker')");
+$subscriber->wait_for("SELECT count(*) = 1 FROM leaf_alloc WHERE biz_tag = 'marker'");
+is($subscriber->sql("SELECT leaf_next_id('order')"), 1001, 'and has restored the triggers, so its IDs stay used');
+
 # A copy of the table has its constraints too.
 $_->sql('CREATE TABLE backup (LIKE leaf_alloc INCLUDING ALL)') for $publisher, $subscriber;
 $publisher->sql("INSERT INTO backup (biz_tag) VALUES ('e'); ALTER PUBLICATION tags ADD TABLE backup");

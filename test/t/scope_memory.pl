@@ -49,4 +49,24 @@ is(draw_scopes(200_001, 200_100)->{out}, 100, 'new scopes get the memory of idle
 is($session->sql("SELECT leaf_next_scoped_id('order', 'busy')"), 202, 'which go on without a gap');
 
 chmod 0700, $directory;
+
+# What a connection remembers of the tags of scopes is bounded.
+configure($node, 'leaf.idle_timeout' => 0);
+$session = $node->session;
+
+# A transaction that holds the table makes its scopes without the worker.
+sub memory_after
+{
+	my ($first, $last) = @_;
+
+	$session->sql("BEGIN; LOCK leaf_alloc; SELECT count(leaf_next_scoped_id('t', g)) FROM generate_series(${first}::bigint, $last) g; COMMIT");
+	return $session->sql("SELECT total_bytes FROM pg_backend_memory_contexts WHERE name = 'leaf session tags'");
+}
+
+$session->sql("SELECT leaf_create_tag('t'), leaf_create_tag('plain', 7); SELECT leaf_next_id('plain')");
+my $full = memory_after(10_001, 19_000);
+is(memory_after(19_001, 30_000), $full, 'further scopes take no more memory');
+is($session->sql("SELECT leaf_last_id('plain')"), 7, 'an ordinary tag is remembered');
+cmp_ok($session->sql("SELECT leaf_next_scoped_id('t', 10001)"), '>', 1, 'a forgotten scope goes on');
+
 done_testing();

@@ -4,6 +4,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use LeafTest;
+use LeafTest::Fleet qw(add_database);
 use Test::More;
 
 my $node = start_node('main', clock => 1);
@@ -107,5 +108,25 @@ $node->wait_for("SELECT current_setting('leaf.segment_duration') = '2h'");
 settled('sized', 'step');
 is(sizes_after(100, 200, 300),
 	'6000 6000 3000', 'leaf.segment_duration sets the pace');
+
+# A statement draws from its own tag, however like the last statement's it is.
+$session = add_database($node, 'similar_tags');
+my %next = (order => 1000, orders => 2000, older => 3000);
+
+$session->sql("SELECT leaf_create_tag('$_', $next{$_})") for keys %next;
+$session->sql('CREATE TABLE names AS SELECT biz_tag FROM leaf_alloc');
+
+my @tags = qw(order order orders orders order older order);
+my %statements = (
+	'a constant' => "SELECT leaf_next_id('%s')",
+	'a column' => "SELECT leaf_next_id(biz_tag) FROM names WHERE biz_tag = '%s'");
+
+for my $kind (sort keys %statements)
+{
+	is_deeply(
+		[ map { $session->sql(sprintf $statements{$kind}, $_) } @tags ],
+		[ map { $next{$_}++ } @tags ],
+		"with the tag in $kind");
+}
 
 done_testing();

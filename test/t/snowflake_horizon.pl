@@ -95,4 +95,81 @@ for my $rollback ('ROLLBACK', 'ROLLBACK TO before; COMMIT')
 		SQL
 }
 
+# Loading an old data-only dump does not lower the horizon.
+my @DATABASES = qw(fresh updated);
+
+my $server = start_node('reloaded', extension => 0, clock => 1, conf => "leaf.max_clock_rollback = '1h'");
+my $directory = $PostgreSQL::Test::Utils::tmp_check;
+
+$server->sql("CREATE DATABASE $_") for @DATABASES;
+$server->sql('CREATE EXTENSION leaf', db => 'fresh');
+$server->sql("CREATE EXTENSION leaf VERSION '1.0.0'", db => 'updated');
+for my $db (@DATABASES)
+{
+	$server->sql($DRAW, db => $db);
+	system_or_bail('pg_dump', '--data-only', "--file=$directory/$db.sql", $server->connstr($db));
+}
+
+$server->set_clock(600);
+my %last = map { $_ => $server->sql($DRAW, db => $_) } @DATABASES;
+$server->sql('ALTER EXTENSION leaf UPDATE', db => 'updated');
+
+for my $db (@DATABASES)
+{
+	$server->sql("\\i $directory/$db.sql", db => $db);
+	is($server->sql(<<~"SQL", db => $db), 't|t', "$db: the dump sets leaf_horizon back, but not the horizon");
+		SELECT to_timestamp(last_value / 1000.0) < at, horizon > at
+		FROM leaf_horizon, snowflake_status, snowflake_timestamp($last{$db}) at
+		SQL
+}
+
+$server->set_clock(0);
+for my $db (@DATABASES)
+{
+	$server->crash_restart;
+	cmp_ok($server->sql($DRAW, db => $db), '>', $last{$db}, "$db: IDs rise over a restart with the clock set back");
+}
+
+is($server->sql(<<~'SQL', db => 'fresh'), "\nt", 'a reset lowers both sequences');
+	SELECT snowflake_reset_clock();
+	SELECT a.last_value = b.last_value AND to_timestamp(a.last_value / 1000.0) < now() + '1 min'
+	FROM leaf_horizon a, leaf_horizon_copy b
+	SQL
+
+# DROP EXTENSION may come to either sequence first.
+my ($locker, $reader) = map { $server->session(db => 'fresh') } 1 .. 2;
+for my $order ([qw(leaf_horizon leaf_horizon_copy)], [qw(leaf_horizon_copy leaf_horizon)])
+{
+	$locker->sql("BEGIN; ALTER SEQUENCE $order->[0] CACHE 1");
+	$reader->submit('SELECT horizon FROM snowflake_status')->wait_until_blocked('Lock');
+	my $second = $locker->attempt("ALTER SEQUENCE $order->[1] CACHE 1");
+	$locker->sql('ROLLBACK');
+	is($second->{err} . $reader->result->{err}, '', "locking $order->[0] first causes no deadlock");
+}
+
+# A server in a crash loop.  Each start finds a horizon ahead of the clock.
+# Resuming there would push IDs further ahead each time, up to an error.
+my $looping = start_node('looping');
+my (@drawn, @faults);
+
+for my $round (0 .. 20)
+{
+	# Every other pair of rounds has the strictest settings.
+	my $options =
+	  $round & 2 ? '-c leaf.max_clock_rollback=0 -c leaf.on_clock_rollback=wait' : '';
+
+	$round & 1 ? $looping->crash_restart : $looping->restart if $round > 0;
+	my $result = $looping->attempt(
+		'SELECT id, snowflake_timestamp(id) > clock_timestamp() FROM snowflake_next_id() id',
+		options => $options);
+	my ($id, $is_ahead) = split /\|/, $result->{out};
+
+	push @drawn, $id // ();
+	push @faults, "round $round: " . ($result->{message} || 'ahead of the clock')
+	  if $result->{sqlstate} || $is_ahead eq 't';
+}
+
+is_deeply(\@faults, [], 'twenty quick restarts cause no error and no ID ahead of the clock');
+all_rising(\@drawn, 'IDs rise throughout');
+
 done_testing();

@@ -103,4 +103,29 @@ outcomes_after(leaf_alloc => 'RENAME cache TO batch');
 $admin->sql('ALTER TABLE leaf_alloc RENAME batch TO cache');
 is($client->sql($draws), 25, 'undoing a change is all the repair that it needs');
 
+# A rewrite of leaf_alloc changes its rows and fires no trigger.
+$admin->sql('DROP EXTENSION leaf CASCADE; CREATE EXTENSION leaf');
+
+sub rewrite_as
+{
+	my ($max_id) = @_;
+
+	$admin->sql("ALTER TABLE leaf_alloc ALTER max_id TYPE bigint USING $max_id");
+	return;
+}
+
+# The views would stand in the way.
+$admin->sql(<<~'SQL');
+	SELECT format('ALTER EXTENSION leaf DROP VIEW %I', viewname) FROM pg_views WHERE schemaname = 'public' \gexec
+	SELECT format('DROP VIEW IF EXISTS %I CASCADE', viewname) FROM pg_views WHERE schemaname = 'public' \gexec
+	SQL
+
+$client->sql("SELECT leaf_create_tag('order'); SELECT leaf_next_id('order')");
+rewrite_as(5000);
+is($client->sql("SELECT leaf_next_id('order')"), 5000, 'buffers do not outlast a rewrite');
+
+rewrite_as(1);
+fails_with($client->attempt("SELECT leaf_next_id('order')"),
+	'55000', qr/is behind IDs/, 'one that lowers max_id is refused at the next draw');
+
 done_testing();
