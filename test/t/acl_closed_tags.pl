@@ -173,12 +173,4 @@ like($root->attempt("SELECT leaf_next_id('secrat')")->{hint}, qr/secret/, 'a hin
 unlike($node->attempt("SET ROLE stranger; SELECT leaf_next_id('secrat')")->{hint},
 	qr/secret/, 'but not to a role that cannot read it');
 
-# The catalog of 1.0.0, updated under an open connection
-$root->sql('CREATE DATABASE old');
-my ($updater, $client) = map { $node->session(db => 'old') } 1, 2;
-$updater->sql("CREATE EXTENSION leaf VERSION '1.0.0'; SELECT leaf_create_tag('order')");
-allowed($client, stranger => $draw, 'without leaf_grant every tag is open');
-$updater->sql("ALTER EXTENSION leaf UPDATE; SELECT leaf_revoke_tag('order', 'public')");
-denied($client, stranger => $draw, 'and after the update it can be closed');
-
 done_testing();

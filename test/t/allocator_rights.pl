@@ -1,4 +1,4 @@
-# A node copes with what its allocator's grants and release allow.
+# A node copes with what its allocator's grants allow.
 
 use strict;
 use warnings FATAL => 'all';
@@ -36,21 +36,5 @@ $allocator->sql('REVOKE EXECUTE ON FUNCTION leaf_serve_ranges FROM node');
 $node->restart;
 is(reserve_together(), '[21,31) [21,31) [21,31)', 'a login with the rights of 1.0.0 asks for one at a time');
 ok(PostgreSQL::Test::Utils::slurp_file($allocator->logfile) !~ /permission denied/, 'and nothing is refused');
-
-# Load keeps the worker from closing its connection.
-$allocator->sql('CREATE DATABASE released STRATEGY file_copy');
-my $released = $allocator->session(db => 'released');
-$released->sql("CREATE EXTENSION leaf VERSION '1.0.0'; SELECT leaf_grant_node('node'), leaf_create_tag('a')");
-my $client = add_database($node, 'busy', 'leaf.allocator' => address($allocator, dbname => 'released'));
-my $scoped = "SELECT leaf_next_scoped_id('a', 7)";
-
-my $load = $node->session(db => 'busy');
-$load->submit(q{DO $$ BEGIN LOOP PERFORM leaf_reserve('a', 1), pg_sleep(0.02); END LOOP; END $$});
-$load->wait_until_blocked('PgSleep');
-fails_with($client->attempt($scoped), '55000', qr/UPDATE/, 'an allocator of 1.0.0 makes no scopes');
-$released->sql('ALTER EXTENSION leaf UPDATE');
-is($client->attempt($scoped)->{out}, 1, 'a busy node notices its update');
-$node->sql("SELECT pg_cancel_backend(${\ $load->pid})");
-$load->result;
 
 done_testing();

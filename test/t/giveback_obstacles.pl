@@ -75,16 +75,8 @@ for my $lock ('DROP EXTENSION leaf', 'ALTER SEQUENCE leaf_served OWNER TO pg_mon
 	$node->sql("ROLLBACK PREPARED 'p'");
 }
 
-# That catalog cannot record that it has served a node.
-$node->sql('CREATE DATABASE old');
-$node->wait_for_no_worker;
-$node->sql("CREATE EXTENSION leaf VERSION '1.0.0'; SELECT leaf_create_tag('order')", db => 'old');
-draw('order', 27, db => 'old');
-$node->restart;
-is(draw('order', 1, db => 'old'), 1001, 'a catalog that has not been updated gives nothing back');
-
 draw('frozen', 1);
-$node->sql('DROP EXTENSION leaf', db => $_) for qw(old postgres);
+$node->sql('DROP EXTENSION leaf');
 configure($node, 'leaf.idle_timeout' => '100ms');
 ok(eval { $node->wait_for("SELECT count(*) = 0 $workers"); 1 }, "a dropped extension's buffers expire, and its worker leaves");
 

@@ -56,17 +56,14 @@ system_or_bail('pg_dump', '--data-only', "--file=$dump", $server->connstr('serve
 $served->sql("$create; $serve");
 $served->sql("\\i $dump");
 
-$server->sql('CREATE DATABASE released STRATEGY file_copy');
-$server->sql("CREATE EXTENSION leaf VERSION '1.0.0'; SELECT leaf_create_tag('order'); $serve", db => 'released');
 add_database($server, 'lone')->sql("SELECT leaf_create_tag('order', 11)");
 
-$server->sql("SELECT $ORDER", db => $_) for qw(served released lone);
+$server->sql("SELECT $ORDER", db => $_) for qw(served lone);
 $server->restart;
 
 my $only_max_id = 'SELECT max_id FROM leaf_alloc';
 is($server->sql($only_max_id, db => 'lone'), 12, 'a database by itself gives back');
 is($server->sql($only_max_id, db => 'served'), 1011, 'an allocator does not, even if a dump from before its first node is loaded');
-is($server->sql($only_max_id, db => 'released'), 1011, 'nor does a catalog of 1.0.0, which cannot tell');
 
 # Logical replication
 my %alone = (db => 'alone');

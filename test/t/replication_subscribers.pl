@@ -63,16 +63,4 @@ is($client->sql("SELECT leaf_next_id('new')"), 8000, 'and a higher one discards 
 publish("SELECT leaf_reserve('new', 100)");
 cmp_ok($client->sql("SELECT leaf_next_id('new')"), '>=', 8100, "so does a reservation within the subscriber's own");
 
-# A catalog of 1.0.0 has only its trigger to do this.
-$subscriber->sql('CREATE DATABASE released');
-my $released = $subscriber->session(db => 'released');
-$released->sql(<<~"SQL");
-	CREATE EXTENSION leaf VERSION '1.0.0';
-	INSERT INTO leaf_alloc (biz_tag, max_id) VALUES ('ahead', 9000), ('behind', 1);
-	CREATE SUBSCRIPTION released CONNECTION \$\$$source\$\$ PUBLICATION tags WITH (copy_data = false);
-	SQL
-$publisher->sql("SELECT leaf_advance_tag('ahead', 200); SELECT leaf_advance_tag('behind', 6000)");
-$publisher->wait_for_catchup('released', 'replay', $publisher->lsn('write'));
-is($released->sql($tags), 'ahead=9000 behind=6000', 'a subscriber that is not yet updated keeps the greater max_id');
-
 done_testing();

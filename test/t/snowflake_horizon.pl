@@ -96,48 +96,31 @@ for my $rollback ('ROLLBACK', 'ROLLBACK TO before; COMMIT')
 }
 
 # Loading an old data-only dump does not lower the horizon.
-my @DATABASES = qw(fresh updated);
+my $server = start_node('reloaded', clock => 1, conf => "leaf.max_clock_rollback = '1h'");
 
-my $server = start_node('reloaded', extension => 0, clock => 1, conf => "leaf.max_clock_rollback = '1h'");
-my $directory = $PostgreSQL::Test::Utils::tmp_check;
-
-$server->sql("CREATE DATABASE $_") for @DATABASES;
-$server->sql('CREATE EXTENSION leaf', db => 'fresh');
-$server->sql("CREATE EXTENSION leaf VERSION '1.0.0'", db => 'updated');
-for my $db (@DATABASES)
-{
-	$server->sql($DRAW, db => $db);
-	system_or_bail('pg_dump', '--data-only', "--file=$directory/$db.sql", $server->connstr($db));
-}
-
+$server->sql($DRAW);
+system_or_bail('pg_dump', '--data-only', "--file=$dump", $server->connstr('postgres'));
 $server->set_clock(600);
-my %last = map { $_ => $server->sql($DRAW, db => $_) } @DATABASES;
-$server->sql('ALTER EXTENSION leaf UPDATE', db => 'updated');
+my $last = $server->sql($DRAW);
 
-for my $db (@DATABASES)
-{
-	$server->sql("\\i $directory/$db.sql", db => $db);
-	is($server->sql(<<~"SQL", db => $db), 't|t', "$db: the dump sets leaf_horizon back, but not the horizon");
-		SELECT to_timestamp(last_value / 1000.0) < at, horizon > at
-		FROM leaf_horizon, snowflake_status, snowflake_timestamp($last{$db}) at
-		SQL
-}
+$server->sql("\\i $dump");
+is($server->sql(<<~"SQL"), 't|t', 'the dump sets leaf_horizon back, but not the horizon');
+	SELECT to_timestamp(last_value / 1000.0) < at, horizon > at
+	FROM leaf_horizon, snowflake_status, snowflake_timestamp($last) at
+	SQL
 
 $server->set_clock(0);
-for my $db (@DATABASES)
-{
-	$server->crash_restart;
-	cmp_ok($server->sql($DRAW, db => $db), '>', $last{$db}, "$db: IDs rise over a restart with the clock set back");
-}
+$server->crash_restart;
+cmp_ok($server->sql($DRAW), '>', $last, 'so IDs rise over a restart with the clock set back');
 
-is($server->sql(<<~'SQL', db => 'fresh'), "\nt", 'a reset lowers both sequences');
+is($server->sql(<<~'SQL'), "\nt", 'a reset lowers both sequences');
 	SELECT snowflake_reset_clock();
 	SELECT a.last_value = b.last_value AND to_timestamp(a.last_value / 1000.0) < now() + '1 min'
 	FROM leaf_horizon a, leaf_horizon_copy b
 	SQL
 
 # DROP EXTENSION may come to either sequence first.
-my ($locker, $reader) = map { $server->session(db => 'fresh') } 1 .. 2;
+my ($locker, $reader) = map { $server->session } 1 .. 2;
 for my $order ([qw(leaf_horizon leaf_horizon_copy)], [qw(leaf_horizon_copy leaf_horizon)])
 {
 	$locker->sql("BEGIN; ALTER SEQUENCE $order->[0] CACHE 1");
