@@ -23,7 +23,7 @@
 
 /*
  * Checks, in check.c.  They are cheap when repeated, and leave no lock.  They
- * can raise settings_version, so check before looking up a SessionTag.
+ * can raise cache_version, so check before looking up a SessionTag.
  */
 
 /* Raise 42501 unless the current role may draw.  True if any role may. */
@@ -41,7 +41,7 @@ extern bool tag_acl_granted_by_name(const char *tag, Oid role);
 extern bool tag_acl_entitles(const char *tag, Oid role);
 
 /*
- * Raise settings_version if any answer above may have changed.  Whoever keeps an
+ * Raise cache_version if any answer above may have changed.  Whoever keeps an
  * answer must call this in each statement before relying on it.
  */
 extern void tag_acl_notice_changes(void);

@@ -19,6 +19,7 @@
 #include "utils/syscache.h"
 
 #include "acl/private.h"
+#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "store/store.h"
 
@@ -70,7 +71,7 @@ void
 tag_acl_forget(void)
 {
 	if (cache_is_valid)
-		settings_version++;
+		cache_version++;
 	cache_is_valid = false;
 }
 
@@ -78,7 +79,7 @@ void
 acl_cache_forget_rows(void)
 {
 	rows_version++;
-	settings_version++;
+	cache_version++;
 }
 
 static void
@@ -126,7 +127,7 @@ reset_cache(void)
 	watched = NIL;
 	grant_relid = acl_cache_administrator = InvalidOid;
 	edits_are_silent = searching = has_searched = false;
-	has_allocator = settings_have_allocator();
+	has_allocator = cluster_has_allocator();
 	MemoryContextReset(cache_context);
 
 	/* Changes count from here on.  After an error, "acls" stays null. */
@@ -160,10 +161,10 @@ tag_acl_notice_changes(void)
 	if (unlikely(answer_was_provisional))
 	{
 		answer_was_provisional = false;
-		settings_version++;
+		cache_version++;
 	}
 	if (unlikely(!cache_is_valid || acls == NULL || acls->members >= MAX_CACHED_TAGS ||
-				 has_allocator != settings_have_allocator()))
+				 has_allocator != cluster_has_allocator()))
 		reset_cache();
 }
 

@@ -20,6 +20,7 @@
 #include "utils/rel.h"
 
 #include "acl/private.h"
+#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "store/store.h"
 
@@ -241,7 +242,7 @@ create_scope(const char *tag, const char *parent)
 	if (!begin_edit(&edit, tag))
 		return;
 	row_for(&edit, ACL_ID_PUBLIC)->parent = parent;
-	end_edit(&edit, MyBackendType != B_BG_WORKER || settings_have_allocator());
+	end_edit(&edit, MyBackendType != B_BG_WORKER || cluster_has_allocator());
 }
 
 void
@@ -300,7 +301,7 @@ take_rows(const char *tag)
 		return NIL;
 	rows = edit.rows;
 	public_row = find_grantee(rows, PUBLIC_GRANTEE);
-	if (!settings_have_allocator() || (public_row != NULL && public_row->parent != NULL))
+	if (!cluster_has_allocator() || (public_row != NULL && public_row->parent != NULL))
 		edit.rows = NIL;
 	end_edit(&edit, rows != NIL || tag_could_be_scope(tag));
 	return rows;
@@ -351,7 +352,7 @@ tag_acl_truncated(void)
 {
 	Table		table;
 
-	if (settings_have_allocator() || !grants_begin(&table, RowExclusiveLock, NULL))
+	if (cluster_has_allocator() || !grants_begin(&table, RowExclusiveLock, NULL))
 		return;
 	grants_delete_of_tags(&table);
 	announce_change(&table);

@@ -23,6 +23,7 @@
 
 #include "acl/acl.h"
 #include "attach/private.h"
+#include "cluster/cluster.h"
 #include "key/key.h"
 #include "request/request.h"
 #include "runtime/runtime.h"
@@ -118,7 +119,7 @@ check_owner_may_use_tag(const Column *column)
 static bool
 owner_lacks_grant(const Column *column)
 {
-	return !follow_may_act(column) && (settings_have_allocator() || tag_exists(column->draw.tag));
+	return !follow_may_act(column) && (cluster_has_allocator() || tag_exists(column->draw.tag));
 }
 
 /* The default stays.  Its tag must exist, which on a node or a stripe no draw would see to. */

@@ -24,6 +24,7 @@
 #include "utils/resowner.h"
 
 #include "attach/private.h"
+#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 
 #define BATCH_SIZE 128
@@ -116,7 +117,7 @@ is_refusal(const ErrorData *error)
 	switch (ERRCODE_TO_CATEGORY(error->sqlerrcode))
 	{
 		case ERRCODE_CONNECTION_EXCEPTION:
-			return !settings_have_allocator();	/* else a foreign table's */
+			return !cluster_has_allocator();	/* else a foreign table's */
 		case ERRCODE_INVALID_TRANSACTION_STATE:
 		case ERRCODE_TRANSACTION_ROLLBACK:
 		case ERRCODE_INSUFFICIENT_RESOURCES:

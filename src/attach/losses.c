@@ -14,6 +14,7 @@
 #include "utils/regproc.h"
 
 #include "attach/private.h"
+#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "schema/schema.h"
 
@@ -70,7 +71,7 @@ static void
 report_increment(const Attach *attach, const char *sequence, int64 increment)
 {
 	bool		is_segment = attach->draw.generator == GENERATOR_SEGMENT;
-	int32		new_increment = is_segment ? settings_source()->stripe.increment : 1;
+	int32		new_increment = is_segment ? cluster_source()->stripe.increment : 1;
 
 	if (increment == 1 || increment == new_increment)
 		return;

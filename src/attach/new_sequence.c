@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "attach/private.h"
+#include "cluster/cluster.h"
 #include "key/key.h"
 #include "runtime/runtime.h"
 #include "schema/schema.h"
@@ -108,7 +109,7 @@ stripe_id_after(int64 highest, Stripe stripe)
 Oid
 sequence_create_for(const List *columns, const Column *preferred, int64 highest)
 {
-	Stripe		stripe = settings_source()->stripe;
+	Stripe		stripe = cluster_source()->stripe;
 	int64		start = stripe_id_after(highest, stripe);
 	const Column *home = choose_home(columns, preferred);
 	const char *name = choose_name(home);

@@ -13,6 +13,46 @@
 #include "runtime/runtime.h"
 
 /* ----------
+ * Where this connection's IDs come from (source.c)
+ * ----------
+ */
+
+/* Where a connection's segments come from */
+typedef struct Source
+{
+	uint64		id;				/* digest of all below */
+	uint64		allocator_id;	/* digest of leaf.allocator; 0 if it is empty */
+	Stripe		stripe;
+	bool		on_standby;
+} Source;
+
+/* Assumed until cluster_notice_promotion() has looked. */
+extern bool cluster_on_standby;
+
+extern const Source *cluster_source(void);
+extern uint64 source_digest(const Source *source, uint64 allocator);
+extern int	cluster_increment(void);
+extern bool cluster_worker_id_is_leased(void);
+extern bool cluster_worker_id_is_usable(int elevel);
+
+/* Nothing announces a promotion, so each statement that draws must look. */
+static inline void
+cluster_notice_promotion(void)
+{
+	if (unlikely(cluster_on_standby) && !RecoveryInProgress())
+	{
+		cluster_on_standby = false;
+		cache_version++;
+	}
+}
+
+static inline bool
+cluster_has_allocator(void)
+{
+	return leaf_allocator[0] != '\0';
+}
+
+/* ----------
  * Which allocator a connection string reaches (identity.c)
  * ----------
  */

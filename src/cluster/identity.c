@@ -53,7 +53,7 @@ bool
 tags_are_known_local(void)
 {
 	shmem_attach();
-	return !settings_have_allocator() || allocator_identity(settings_source()->allocator_id) == IDENTITY_SELF;
+	return !cluster_has_allocator() || allocator_identity(cluster_source()->allocator_id) == IDENTITY_SELF;
 }
 
 /* Sources share buffers if this is the same. */

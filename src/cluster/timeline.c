@@ -195,7 +195,7 @@ timeline_skip(const char *tag, int64 max_id, int32 segment_size)
 	int64		limit = narrowest_capacity(tag) / 100;
 	int64		distance;
 
-	if (pg_mul_s64_overflow(segments_to_skip() * segment_size, settings_increment() * timelines_passed(), &distance) ||
+	if (pg_mul_s64_overflow(segments_to_skip() * segment_size, cluster_increment() * timelines_passed(), &distance) ||
 		distance > limit)
 		distance = limit;
 	return max_id + Min(distance, PG_INT64_MAX - max_id);

@@ -30,10 +30,10 @@ find_sequence(void)
 	static Oid	sequence;
 	static uint64 version;
 
-	if (version != settings_version)
+	if (version != cache_version)
 	{
 		sequence = extension_relid("leaf_lastval", false);
-		version = settings_version;
+		version = cache_version;
 	}
 	return sequence;
 }

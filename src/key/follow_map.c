@@ -67,7 +67,7 @@ static void
 note_type_change(Datum arg, int cache_id, uint32 hash)
 {
 	if (!map_is_complete || hash_get_num_entries(by_table) > 0)
-		settings_version++;
+		cache_version++;
 }
 
 static uint32
@@ -156,7 +156,7 @@ build_map(void)
 	by_table = create_table("leaf followed tables", sizeof(FollowedTable));
 	by_tag = create_table("leaf followed tags", sizeof(FollowedTag));
 	add_triggers(follow_triggers(InvalidOid));
-	settings_version++;
+	cache_version++;
 }
 
 /* Even with the same triggers, its columns or its owner may have changed. */
@@ -167,7 +167,7 @@ read_table_again(Oid relid)
 	List	   *triggers = follow_triggers(relid);
 
 	if (table != NULL || triggers != NIL)
-		settings_version++;
+		cache_version++;
 	if (table != NULL)
 		remove_table(table);
 	add_triggers(triggers);
@@ -209,7 +209,7 @@ follow_map_refresh(void)
 	if (unlikely(followers_missing_rows > 0) && last_statement != GetCurrentStatementStartTimestamp())
 	{
 		last_statement = GetCurrentStatementStartTimestamp();
-		settings_version++;
+		cache_version++;
 	}
 }
 

@@ -29,6 +29,7 @@
 #include "utils/inval.h"
 #include "utils/snapmgr.h"
 
+#include "cluster/cluster.h"
 #include "key/private.h"
 #include "schema/schema.h"
 #include "segment/segment.h"
@@ -45,7 +46,7 @@ static void
 at_transaction_event(XactEvent event, void *arg)
 {
 	if (sync_must_repeat)
-		settings_version++;
+		cache_version++;
 	sync_must_repeat = false;
 }
 
@@ -53,7 +54,7 @@ static void
 at_subtransaction_event(SubXactEvent event, SubTransactionId subxact, SubTransactionId parent, void *arg)
 {
 	if (sync_must_repeat && event == SUBXACT_EVENT_ABORT_SUB)
-		settings_version++;
+		cache_version++;
 }
 
 /* Most backends never sync, and their commits need not call us. */
@@ -185,7 +186,7 @@ static bool
 try_sync_if_due(const char *tag)
 {
 	const List *followers = follow_map_find(tag);
-	uint64		version = settings_version;
+	uint64		version = cache_version;
 	uint32		stamp = stamp_of(followers);
 	const List *columns;
 	const List *idle;
@@ -208,7 +209,7 @@ try_sync_if_due(const char *tag)
 	new_mark.stamp = stamp + stamp_of(idle);
 	if (mark.stamp == new_mark.stamp && !any_misses_rows(followers))
 		return true;
-	if ((row = alloc_inspect(tag, &max_id)) == ROW_MISSING && !settings_have_allocator())
+	if ((row = alloc_inspect(tag, &max_id)) == ROW_MISSING && !cluster_has_allocator())
 		return true;
 
 	trusted = sync_trusted_through(tag, mark);
@@ -223,7 +224,7 @@ try_sync_if_due(const char *tag)
 
 	/* A change that we learned of meanwhile may be older than our snapshot. */
 	followers = follow_map_find(tag);
-	if (version != settings_version && (stamp_of(followers) != stamp || !same_columns(columns, followed_columns(tag, followers))))
+	if (version != cache_version && (stamp_of(followers) != stamp || !same_columns(columns, followed_columns(tag, followers))))
 		return false;
 
 	if (will_last)

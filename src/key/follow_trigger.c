@@ -23,7 +23,7 @@
 
 PG_FUNCTION_INFO_V1(leaf_follow_row);
 
-/* What a trigger does, for as long as settings_version stays the same */
+/* What a trigger does, for as long as cache_version stays the same */
 typedef struct Target
 {
 	Oid			trigger;		/* hash key */
@@ -59,7 +59,7 @@ forget_targets(void)
 	MemoryContextReset(targets_context);
 	control.hcxt = targets_context;
 	targets = hash_create("leaf followed columns", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-	targets_version = settings_version;
+	targets_version = cache_version;
 }
 
 static Target
@@ -101,7 +101,7 @@ find_target(const TriggerData *event)
 
 	follow_map_refresh();
 	tag_acl_notice_changes();
-	if (targets_version != settings_version)
+	if (targets_version != cache_version)
 		forget_targets();
 
 	if ((target = hash_search(targets, &trigger, HASH_FIND, NULL)) == NULL)

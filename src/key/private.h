@@ -30,7 +30,7 @@ typedef struct Follower
 } Follower;
 
 /*
- * Raises settings_version if a followed table has changed in any way, or may
+ * Raises cache_version if a followed table has changed in any way, or may
  * have got rows that its trigger missed.
  */
 extern void follow_map_refresh(void);

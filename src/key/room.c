@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "cluster/cluster.h"
 #include "key/key.h"
 
 /* As in leaf_alloc's defaults */
@@ -60,7 +61,7 @@ check_room(const List *columns, int64 next_id)
 TagSpec
 tag_spec_for(List *columns, int64 highest)
 {
-	int64		largest = columns_capacity(columns) / MIN_SEGMENTS_IN_RANGE / settings_source()->stripe.increment;
+	int64		largest = columns_capacity(columns) / MIN_SEGMENTS_IN_RANGE / cluster_source()->stripe.increment;
 	int32		max_step = (int32) Max(Min(largest, DEFAULT_MAX_STEP), 1);
 
 	return (TagSpec) {.start = id_after(highest), .step = Min(max_step, DEFAULT_STEP), .max_step = max_step};

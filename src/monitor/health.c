@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 #include "utils/guc.h"
 
+#include "cluster/cluster.h"
 #include "monitor/private.h"
 #include "request/request.h"
 #include "store/store.h"
@@ -30,8 +31,8 @@ is_node(void)
 {
 	Request		request;
 
-	if (!settings_have_allocator() || !settings_worker_id_is_usable(DEBUG1))
-		return settings_have_allocator();
+	if (!cluster_has_allocator() || !cluster_worker_id_is_usable(DEBUG1))
+		return cluster_has_allocator();
 	request_prepare(&request, REQUEST_LOCATE, "");
 	return request.allocator != NULL;
 }

@@ -12,6 +12,7 @@
 
 #include "utils/timestamp.h"
 
+#include "cluster/cluster.h"
 #include "monitor/private.h"
 #include "runtime/runtime.h"
 #include "segment/segment.h"
@@ -88,7 +89,7 @@ check_lease(const Health *health)
 	Problem		problem = {.check_name = "lease_failing", .subject = "worker ID"};
 	TimeBounds	lease;
 
-	if (!settings_worker_id_is_usable(DEBUG1) || !settings_worker_id_is_leased() ||
+	if (!cluster_worker_id_is_usable(DEBUG1) || !cluster_worker_id_is_leased() ||
 		(problem.problem = lease_last_error()) == NULL)
 		return;
 

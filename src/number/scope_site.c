@@ -18,6 +18,7 @@
 #include "utils/memutils.h"
 
 #include "acl/acl.h"
+#include "cluster/cluster.h"
 #include "number/number.h"
 #include "runtime/compat.h"
 #include "segment/segment.h"
@@ -66,12 +67,12 @@ typedef struct ScopeSite
 	bool		type_by_value;
 	bool		has_drawn;
 
-	/* The scopes of one parent, good for one role and settings_version */
+	/* The scopes of one parent, good for one role and cache_version */
 	MemoryContext context;
 	known_scopes_hash *scopes;
 	Bytes		parent;
 	Oid			role;
-	uint64		settings_version;
+	uint64		cache_version;
 } ScopeSite;
 
 static pg_noinline ScopeSite *
@@ -110,7 +111,7 @@ copy_bytes(MemoryContext context, Bytes bytes)
 static inline bool
 site_is_current(const ScopeSite *site)
 {
-	return site->scopes != NULL && site->settings_version == settings_version && site->role == GetUserId();
+	return site->scopes != NULL && site->cache_version == cache_version && site->role == GetUserId();
 }
 
 static void
@@ -123,7 +124,7 @@ reset_site(ScopeSite *site, Bytes parent, MemoryContext site_context)
 
 	site->parent = copy_bytes(site->context, parent);
 	site->role = GetUserId();
-	site->settings_version = settings_version;
+	site->cache_version = cache_version;
 	site->scopes = known_scopes_create(site->context, 64, NULL);
 }
 
@@ -142,7 +143,7 @@ remember_scope(ScopeSite *site, const FmgrInfo *flinfo, Bytes parent, Bytes valu
 static pg_noinline int64
 draw_and_remember(ScopeSite *site, const FmgrInfo *flinfo, const text *parent, Datum value)
 {
-	uint64		version = settings_version;
+	uint64		version = cache_version;
 	ScopeText	scope;
 	int64		id;
 
@@ -150,7 +151,7 @@ draw_and_remember(ScopeSite *site, const FmgrInfo *flinfo, const text *parent, D
 	id = scope_next_id(parent, &scope, GetUserId());
 
 	/* Most statements draw once.  A change may have undone the check. */
-	if (site->has_drawn && version == settings_version && tag_acl_check_lasts(flinfo))
+	if (site->has_drawn && version == cache_version && tag_acl_check_lasts(flinfo))
 		remember_scope(site, flinfo, text_bytes(parent), scope_bytes(site, &value), scope_session_tag(parent, &scope));
 	site->has_drawn = true;
 	return id;
@@ -168,7 +169,7 @@ leaf_next_scoped_id(PG_FUNCTION_ARGS)
 		site = begin_site(fcinfo->flinfo);
 
 	if (site_is_current(site) && bytes_equal(site->parent, text_bytes(parent)) &&
-		(!XactReadOnly || settings_have_allocator()))
+		(!XactReadOnly || cluster_has_allocator()))
 	{
 		const KnownScope *known = known_scopes_lookup(site->scopes, scope_bytes(site, &value));
 		int64		id;

@@ -22,6 +22,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "cluster/cluster.h"
 #include "request/request.h"
 #include "runtime/runtime.h"
 
@@ -44,7 +45,7 @@ check_can_serve(int timeout_ms)
 				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("a database that has an allocator cannot serve as one"),
 				errhint("Set the node's leaf.allocator to the database that holds the tags."));
-	if (settings_increment() > 1)
+	if (cluster_increment() > 1)
 		ereport(ERROR,
 				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("a database with leaf.id_increment greater than 1 cannot serve as an allocator"));
@@ -176,7 +177,7 @@ leaf_serve_lease(PG_FUNCTION_ARGS)
 	Datum		values[3];
 
 	begin_grant(&state, REQUEST_NODE_LEASE, text_to_cstring(PG_GETARG_TEXT_PP(0)), PG_GETARG_INT32(6));
-	settings_worker_id_is_usable(ERROR);
+	cluster_worker_id_is_usable(ERROR);
 	state.request.lease = (LeaseRequest) {
 		.token = PG_GETARG_INT64(1),
 		.highest_id = PG_GETARG_INT32(2),

@@ -50,7 +50,7 @@ static const char *const slot_hint = "Increase max_worker_processes.";
 void
 request_prepare(Request *request, RequestKind kind, const char *name)
 {
-	const Source *source = settings_source();
+	const Source *source = cluster_source();
 
 	shmem_attach();
 	*request = (Request) {.kind = kind, .name = name, .source = *source};
@@ -359,7 +359,7 @@ tags_are_remote(int timeout_ms)
 {
 	RequestState state;
 
-	if (!settings_have_allocator())
+	if (!cluster_has_allocator())
 		return false;
 
 	request_begin(&state, timeout_ms);
@@ -376,5 +376,5 @@ tags_are_remote(int timeout_ms)
 bool
 database_is_shared(void)
 {
-	return settings_source()->stripe.increment > 1 || database_has_served() || tags_are_remote(leaf_refill_timeout);
+	return cluster_source()->stripe.increment > 1 || database_has_served() || tags_are_remote(leaf_refill_timeout);
 }

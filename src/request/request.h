@@ -8,6 +8,7 @@
 #ifndef LEAF_REQUEST_H
 #define LEAF_REQUEST_H
 
+#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "store/store.h"
 

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * guc.c
- *	  The leaf.* settings, and what they say about where IDs come from.
+ *	  The leaf.* settings.
  *
  *-------------------------------------------------------------------------
  */
@@ -9,14 +9,11 @@
 
 #include <limits.h>
 
-#include "common/hashfn.h"
 #include "libpq-fe.h"
 #include "utils/guc.h"
 
 #include "runtime/compat.h"
-#include "runtime/private.h"
-
-#define NO_OFFSET (-1)
+#include "runtime/runtime.h"
 
 int			leaf_segment_duration = 15 * 60;
 int			leaf_refill_timeout = 10 * 1000;
@@ -28,12 +25,10 @@ int			leaf_worker_lease = 30 * 60;
 int			leaf_failover_skip = -1;
 int			leaf_idle_timeout = 30 * 60 * 1000;
 int			leaf_resident_workers = 1;
-static int	leaf_id_increment = 1;
-static int	leaf_id_offset = NO_OFFSET;
+int			leaf_id_increment = 1;
+int			leaf_id_offset = NO_OFFSET;
 
-uint64		settings_version = 1;
-
-bool		settings_on_standby = true;
+uint64		cache_version = 1;
 
 static const struct config_enum_entry clock_policies[] = {
 	{"continue", CLOCK_POLICY_CONTINUE, false},
@@ -44,13 +39,13 @@ static const struct config_enum_entry clock_policies[] = {
 static void
 assign_number(int newval, void *extra)
 {
-	settings_version++;
+	cache_version++;
 }
 
 static void
 assign_string(const char *newval, void *extra)
 {
-	settings_version++;
+	cache_version++;
 }
 
 /* libpq does not mark the SCRAM keys, which serve as well as a password. */
@@ -157,102 +152,4 @@ settings_define(void)
 	MarkGUCPrefixReserved("leaf");
 
 	guc_note_rejections();
-}
-
-/* Is it certain how this node shares IDs with others? */
-static bool
-sharing_is_valid(int elevel)
-{
-	if (!guc_check_not_rejected(GUC_ALLOCATOR, elevel) || !guc_check_not_rejected(GUC_INCREMENT, elevel))
-		return false;
-	if (leaf_id_increment == 1 || !settings_have_allocator())
-		return true;
-
-	ereport(elevel,
-			errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("cannot use an allocator when leaf.id_increment is greater than 1"),
-			errhint("Reset either leaf.allocator or leaf.id_increment."));
-	return false;
-}
-
-int
-settings_increment(void)
-{
-	guc_check_not_rejected(GUC_INCREMENT, ERROR);
-	return leaf_id_increment;
-}
-
-static uint64
-current_allocator_id(void)
-{
-	if (!settings_have_allocator())
-		return 0;
-	return hash_bytes_extended((const unsigned char *) leaf_allocator,
-							   (int) strlen(leaf_allocator), 0) | 1;
-}
-
-static Stripe
-current_stripe(void)
-{
-	if (leaf_id_increment == 1)
-		return (Stripe) {.increment = 1, .offset = 0};
-
-	guc_check_not_rejected(GUC_OFFSET, ERROR);
-	if (leaf_id_offset == NO_OFFSET)
-		ereport(ERROR,
-				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("leaf.id_offset must be set when leaf.id_increment is greater than 1"),
-				errhint("Give each node its own offset, from 0 to %d.", leaf_id_increment - 1));
-	return (Stripe) {.increment = leaf_id_increment, .offset = leaf_id_offset % leaf_id_increment};
-}
-
-/* A source as one number, with this standing for its allocator. */
-uint64
-source_digest(const Source *source, uint64 allocator)
-{
-	return hash_bytes_extended((const unsigned char *) &source->stripe, sizeof(Stripe), allocator + source->on_standby);
-}
-
-/* This connection's source of segments; an error if that is in doubt. */
-const Source *
-settings_source(void)
-{
-	static Source source;
-	static uint64 source_version;
-
-	settings_notice_promotion();
-	if (unlikely(source_version != settings_version))
-	{
-		sharing_is_valid(ERROR);
-		source.stripe = current_stripe();
-		source.allocator_id = current_allocator_id();
-		source.on_standby = settings_on_standby;
-		source.id = source_digest(&source, source.allocator_id);
-		source_version = settings_version;
-	}
-	return &source;
-}
-
-/* A standby's leaf.worker_id is a copy of its primary's, and so of no use. */
-bool
-settings_worker_id_is_leased(void)
-{
-	settings_notice_promotion();
-	return settings_have_allocator() && (leaf_worker_id == NO_WORKER_ID || settings_on_standby);
-}
-
-/* Do the settings say which worker ID to use?  If not, report at elevel. */
-bool
-settings_worker_id_is_usable(int elevel)
-{
-	if (!sharing_is_valid(elevel) || !guc_check_not_rejected(GUC_WORKER_ID, elevel))
-		return false;
-	if (leaf_id_increment == 1 || leaf_worker_id != NO_WORKER_ID)
-		return true;
-
-	ereport(elevel,
-			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("leaf.worker_id must be set when leaf.id_increment is greater than 1"),
-			errhint("Give each node its own worker ID."));
-	return false;
 }

@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "segment/segment.h"
 
@@ -63,7 +64,7 @@ leaf_lowest_buffered(PG_FUNCTION_ARGS)
 Datum
 leaf_stripe(PG_FUNCTION_ARGS)
 {
-	Stripe		stripe = settings_source()->stripe;
+	Stripe		stripe = cluster_source()->stripe;
 	Datum		values[] = {Int32GetDatum(stripe.increment), Int32GetDatum(stripe.offset)};
 
 	return result_row(fcinfo, values, NULL);

@@ -18,6 +18,7 @@
 #include "utils/builtins.h"
 
 #include "acl/acl.h"
+#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "segment/private.h"
 
@@ -29,7 +30,7 @@ PG_FUNCTION_INFO_V1(leaf_reserve);
 typedef struct CallSite
 {
 	SessionTag *session_tag;
-	uint64		settings_version;
+	uint64		cache_version;
 	bool		read_only_ok;
 	bool		tag_is_constant;
 } CallSite;
@@ -69,7 +70,7 @@ use_source(SessionTag *session_tag, const Source *source)
 static pg_noinline SessionTag *
 check_tag(Datum tag)
 {
-	uint64		version = settings_version;
+	uint64		version = cache_version;
 	const char *name = tag_from_datum(tag);
 	SessionTag *session_tag;
 
@@ -78,7 +79,7 @@ check_tag(Datum tag)
 		draw_hooks.before_draw(name);
 
 	session_tag = session_tag_get(tag);
-	use_source(session_tag, settings_source());
+	use_source(session_tag, cluster_source());
 	session_tag->checked_role = GetUserId();
 	session_tag->checked_version = version;
 	return session_tag;
@@ -146,7 +147,7 @@ tag_is_constant(const FmgrInfo *flinfo)
 static inline SessionTag *
 resolve(SessionTag *session_tag, Datum tag, const char *function)
 {
-	if (likely(session_tag->checked_version == settings_version && session_tag->checked_role == GetUserId()))
+	if (likely(session_tag->checked_version == cache_version && session_tag->checked_role == GetUserId()))
 		return session_tag;
 	source_for_drawing(function);
 	return check_tag(tag);
@@ -195,8 +196,8 @@ resolve_and_draw(FunctionCallInfo fcinfo, const char *function, TagCreator creat
 	if (site->tag_is_constant)
 	{
 		site->session_tag = session_tag;
-		site->settings_version = session_tag->checked_version;
-		site->read_only_ok = settings_have_allocator();
+		site->cache_version = session_tag->checked_version;
+		site->read_only_ok = cluster_has_allocator();
 	}
 	return draw(session_tag, create);
 }
@@ -208,7 +209,7 @@ draw_for_call(FunctionCallInfo fcinfo, const char *function, TagCreator create)
 
 	if (unlikely(site == NULL))
 		return draw_first(fcinfo, function, create);
-	if (unlikely(site->settings_version != settings_version || (unlikely(XactReadOnly) && !site->read_only_ok)))
+	if (unlikely(site->cache_version != cache_version || (unlikely(XactReadOnly) && !site->read_only_ok)))
 		return resolve_and_draw(fcinfo, function, create);
 	return draw(site->session_tag, create);
 }
@@ -257,7 +258,7 @@ leaf_last_id(PG_FUNCTION_ARGS)
 {
 	const SessionTag *session_tag = session_tag_get(tag_argument(fcinfo));
 
-	if (!cursor_is_current(&session_tag->cursor) && !settings_have_allocator() && session_tag_is_gone(session_tag))
+	if (!cursor_is_current(&session_tag->cursor) && !cluster_has_allocator() && session_tag_is_gone(session_tag))
 		report_missing_tag(session_tag->tag);
 	if (session_tag->last_id == NO_ID)
 		ereport(ERROR,
@@ -275,7 +276,7 @@ leaf_reserve(PG_FUNCTION_ARGS)
 	check_not_null(fcinfo, 1, "count");
 	ask.wanted = PG_GETARG_INT64(1);
 	range_request_check(&ask);
-	if (settings_increment() > 1)
+	if (cluster_increment() > 1)
 		ereport(ERROR,
 				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot reserve a block when leaf.id_increment is greater than 1"),

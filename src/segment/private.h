@@ -10,6 +10,7 @@
 
 #include "access/xact.h"
 
+#include "cluster/cluster.h"
 #include "request/request.h"
 #include "runtime/runtime.h"
 #include "segment/segment.h"
@@ -31,11 +32,11 @@ extern void source_expect_draw(const char *tag);
 /* An error if this transaction cannot draw; "function" is for its message. */
 extern const Source *source_for_drawing(const char *function);
 
-/* The part of that check whose result can change under one settings_version */
+/* The part of that check whose result can change under one cache_version */
 static inline void
 source_recheck(const char *function)
 {
-	settings_notice_promotion();
+	cluster_notice_promotion();
 	if (unlikely(XactReadOnly || buffers_need_verifying))
 		source_for_drawing(function);
 }

@@ -42,7 +42,7 @@ begin_change(FunctionCallInfo fcinfo, const char *function)
 	tag = text_to_cstring(PG_GETARG_TEXT_PP(0));
 	tag_name_check(tag);
 
-	if (!settings_have_allocator() && !tag_exists(tag))
+	if (!cluster_has_allocator() && !tag_exists(tag))
 		ereport(NOTICE,
 				errmsg("tag \"%s\" is not in leaf_alloc", tag),
 				errdetail("The change applies to counters of that name, and to the tag once it exists."));

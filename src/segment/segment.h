@@ -244,7 +244,7 @@ typedef struct SessionTag
 								 * last looked */
 	uint64		source_id;		/* the source under which the cursor was made */
 
-	/* This role may draw, for as long as settings_version is this. */
+	/* This role may draw, for as long as cache_version is this. */
 	Oid			checked_role;
 	uint64		checked_version;
 
@@ -254,7 +254,7 @@ typedef struct SessionTag
 	char		tag[FLEXIBLE_ARRAY_MEMBER];
 } SessionTag;
 
-/* The pointers are good for as long as settings_version stays the same. */
+/* The pointers are good for as long as cache_version stays the same. */
 extern SessionTag *session_tag_get(Datum tag);
 extern SessionTag *session_tag_get_again(Datum tag);
 extern SessionTag *session_tag_get_transient(Datum tag);
@@ -288,19 +288,19 @@ extern Datum draw_or_create(FunctionCallInfo fcinfo, const char *function, TagCr
  */
 extern int64 draw_transient(Datum tag, const char *function, TagCreator create, void *arg);
 
-/* Repeat that under the same settings_version; false if the tag is gone. */
+/* Repeat that under the same cache_version; false if the tag is gone. */
 extern bool draw_again(SessionTag *session_tag, int64 *id);
 
 /* What the layers above add to all draws but the transient ones */
 typedef struct DrawHooks
 {
 	/*
-	 * In each statement; raises settings_version to have the next called
+	 * In each statement; raises cache_version to have the next called
 	 * again
 	 */
 	void		(*notice_changes) (void);
 
-	/* Before the first draw from a tag under each settings_version */
+	/* Before the first draw from a tag under each cache_version */
 	void		(*before_draw) (const char *tag);
 
 	/*

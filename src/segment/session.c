@@ -121,7 +121,7 @@ prune_session_tags(void)
 	session_tags_iterator iterator;
 	SessionTagSlot *slot;
 
-	settings_version++;
+	cache_version++;
 	tag_acl_forget();
 	session_tags_start_iterate(session_tags, &iterator);
 	while ((slot = session_tags_iterate(session_tags, &iterator)) != NULL)
@@ -215,7 +215,7 @@ session_tag_get_again(Datum tag)
 static void
 evict_transient_tags(void)
 {
-	settings_version++;
+	cache_version++;
 	while (transient_count > MAX_TRANSIENT_TAGS / 2)
 		remove_session_tag(dlist_tail_element(SessionTag, recent, &transient_tags));
 }

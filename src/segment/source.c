@@ -170,7 +170,7 @@ prefetch_next(const char *tag, Prefetch prefetch, uint64 generation)
 static bool
 draw_from_buffers(const char *tag, SegmentCursor *cursor, uint64 position, int64 *id)
 {
-	uint64		source_id = source_identity(settings_source());
+	uint64		source_id = source_identity(cluster_source());
 	TagBuffer  *buffer = buffer_find(tag);
 	Prefetch	prefetch = PREFETCH_NOT_DUE;
 	bool		positioned;
@@ -199,7 +199,7 @@ source_next_id(const char *tag, SegmentCursor *cursor, uint64 position, bool mis
 	const RangeRequest segment = {0};
 	RequestState state;
 
-	while (!private_draw(tag, settings_source(), id) && !draw_from_buffers(tag, cursor, position, id))
+	while (!private_draw(tag, cluster_source(), id) && !draw_from_buffers(tag, cursor, position, id))
 	{
 		if (!source_reserve(&state, REQUEST_SEGMENT, tag, &segment, missing_ok))
 			return false;
@@ -219,7 +219,7 @@ source_next_id(const char *tag, SegmentCursor *cursor, uint64 position, bool mis
 const Source *
 source_for_drawing(const char *function)
 {
-	const Source *source = settings_source();
+	const Source *source = cluster_source();
 
 	if (unlikely(XactReadOnly) && source->allocator_id == 0)
 		PreventCommandIfReadOnly(function);
@@ -240,7 +240,7 @@ source_expect_draw(const char *tag)
 		has_ids = buffer_remaining(buffer, &next_id) > 0;
 		buffer_unlock(buffer);
 	}
-	if (!has_ids && (!XactReadOnly || settings_have_allocator()))
+	if (!has_ids && (!XactReadOnly || cluster_has_allocator()))
 		worker_launch_ahead();
 }
 

@@ -18,7 +18,7 @@
 static bool
 skip_in_buffer(const char *tag, int64 id)
 {
-	uint64		source_id = source_identity(settings_source());
+	uint64		source_id = source_identity(cluster_source());
 	TagBuffer  *buffer = buffer_find(tag);
 	bool		suffices;
 

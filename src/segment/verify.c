@@ -30,7 +30,7 @@ note_invalidation(Datum arg, Oid relid)
 	{
 		invalidations++;
 		buffers_need_verifying = true;
-		settings_version++;
+		cache_version++;
 	}
 }
 

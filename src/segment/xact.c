@@ -21,6 +21,7 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "segment/private.h"
 

@@ -17,6 +17,7 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
+#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "snowflake/snowflake.h"
 
@@ -30,24 +31,24 @@ int64		snowflake_last_id = -1;
 
 /* This backend's copy of its bounds, and the versions for which they hold */
 static TimeBounds bounds;
-static uint64 bounds_settings_version;
+static uint64 bounds_cache_version;
 static uint64 bounds_version;
 
 static pg_noinline void
 drop_bounds(void)
 {
-	settings_worker_id_is_usable(ERROR);
+	cluster_worker_id_is_usable(ERROR);
 	shmem_attach();
 
 	bounds = (TimeBounds) {0};
-	bounds_settings_version = settings_version;
+	bounds_cache_version = cache_version;
 	bounds_version = pg_atomic_read_u64(&leaf_shared->clock.bounds_version);
 }
 
 static inline bool
 bounds_are_revoked(void)
 {
-	return bounds_settings_version != settings_version ||
+	return bounds_cache_version != cache_version ||
 		bounds_version != pg_atomic_read_u64(&leaf_shared->clock.bounds_version);
 }
 
@@ -55,7 +56,7 @@ bounds_are_revoked(void)
 static pg_noinline bool
 renew_bounds(const Layout *layout, int64 ms)
 {
-	bool		leased = settings_worker_id_is_leased();
+	bool		leased = cluster_worker_id_is_leased();
 	int32		lowest_id = leased ? 1 : Max(leaf_worker_id, 0);
 	TimeBounds	renewed;
 	int64		remaining;
@@ -215,10 +216,10 @@ snowflake_next_id(PG_FUNCTION_ARGS)
 		layout = PG_GETARG_LAYOUT(0);
 	}
 
-	settings_notice_promotion();
+	cluster_notice_promotion();
 	if (unlikely(bounds_are_revoked()))
 		drop_bounds();
-	if (unlikely(XactReadOnly) && !settings_have_allocator())
+	if (unlikely(XactReadOnly) && !cluster_has_allocator())
 		PreventCommandIfReadOnly("snowflake_next_id()");
 
 	if (unlikely(!draw_tick_quickly(layout, &tick)))

@@ -64,7 +64,7 @@ fetch_from(uint64 allocator_id, TimeBounds *bounds)
 bool
 lease_fetch(TimeBounds *bounds)
 {
-	return fetch_from(settings_source()->allocator_id, bounds);
+	return fetch_from(cluster_source()->allocator_id, bounds);
 }
 
 static bool

@@ -12,6 +12,7 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "snowflake/snowflake.h"
 
@@ -63,12 +64,12 @@ describe_state(FunctionCallInfo fcinfo, const char *source, const TimeBounds *bo
 Datum
 snowflake_state(PG_FUNCTION_ARGS)
 {
-	bool		usable = settings_worker_id_is_usable(DEBUG1);
+	bool		usable = cluster_worker_id_is_usable(DEBUG1);
 	int64		horizon_ms = horizon_read();
 	TimeBounds	bounds;
 
 	shmem_attach();
-	if (settings_worker_id_is_leased())
+	if (cluster_worker_id_is_leased())
 	{
 		if (!usable || !lease_fetch(&bounds))
 			bounds = (TimeBounds) {.worker_id = NO_WORKER_ID};

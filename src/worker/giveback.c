@@ -28,7 +28,7 @@ database_gives_back(Task *task)
 {
 	Oid			mark = extension_relid("leaf_served", true);
 
-	if (settings_have_allocator() || settings_increment() != 1 || !OidIsValid(mark))
+	if (cluster_has_allocator() || cluster_increment() != 1 || !OidIsValid(mark))
 		return false;
 	if (lock_or_report(mark, RowExclusiveLock, &task->reply.blocker))
 		return !database_has_served();

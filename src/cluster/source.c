@@ -1,0 +1,112 @@
+/*-------------------------------------------------------------------------
+ *
+ * source.c
+ *	  Where this connection's IDs come from.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+
+#include "cluster/cluster.h"
+
+bool		cluster_on_standby = true;
+
+/* Is it certain how this node shares IDs with others? */
+static bool
+sharing_is_valid(int elevel)
+{
+	if (!guc_check_not_rejected(GUC_ALLOCATOR, elevel) || !guc_check_not_rejected(GUC_INCREMENT, elevel))
+		return false;
+	if (leaf_id_increment == 1 || !cluster_has_allocator())
+		return true;
+
+	ereport(elevel,
+			errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot use an allocator when leaf.id_increment is greater than 1"),
+			errhint("Reset either leaf.allocator or leaf.id_increment."));
+	return false;
+}
+
+int
+cluster_increment(void)
+{
+	guc_check_not_rejected(GUC_INCREMENT, ERROR);
+	return leaf_id_increment;
+}
+
+static uint64
+current_allocator_id(void)
+{
+	if (!cluster_has_allocator())
+		return 0;
+	return hash_bytes_extended((const unsigned char *) leaf_allocator,
+							   (int) strlen(leaf_allocator), 0) | 1;
+}
+
+static Stripe
+current_stripe(void)
+{
+	if (leaf_id_increment == 1)
+		return (Stripe) {.increment = 1, .offset = 0};
+
+	guc_check_not_rejected(GUC_OFFSET, ERROR);
+	if (leaf_id_offset == NO_OFFSET)
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("leaf.id_offset must be set when leaf.id_increment is greater than 1"),
+				errhint("Give each node its own offset, from 0 to %d.", leaf_id_increment - 1));
+	return (Stripe) {.increment = leaf_id_increment, .offset = leaf_id_offset % leaf_id_increment};
+}
+
+/* A source as one number, with this standing for its allocator. */
+uint64
+source_digest(const Source *source, uint64 allocator)
+{
+	return hash_bytes_extended((const unsigned char *) &source->stripe, sizeof(Stripe), allocator + source->on_standby);
+}
+
+/* This connection's source of segments; an error if that is in doubt. */
+const Source *
+cluster_source(void)
+{
+	static Source source;
+	static uint64 source_version;
+
+	cluster_notice_promotion();
+	if (unlikely(source_version != cache_version))
+	{
+		sharing_is_valid(ERROR);
+		source.stripe = current_stripe();
+		source.allocator_id = current_allocator_id();
+		source.on_standby = cluster_on_standby;
+		source.id = source_digest(&source, source.allocator_id);
+		source_version = cache_version;
+	}
+	return &source;
+}
+
+/* A standby's leaf.worker_id is a copy of its primary's, and so of no use. */
+bool
+cluster_worker_id_is_leased(void)
+{
+	cluster_notice_promotion();
+	return cluster_has_allocator() && (leaf_worker_id == NO_WORKER_ID || cluster_on_standby);
+}
+
+/* Do the settings say which worker ID to use?  If not, report at elevel. */
+bool
+cluster_worker_id_is_usable(int elevel)
+{
+	if (!sharing_is_valid(elevel) || !guc_check_not_rejected(GUC_WORKER_ID, elevel))
+		return false;
+	if (leaf_id_increment == 1 || leaf_worker_id != NO_WORKER_ID)
+		return true;
+
+	ereport(elevel,
+			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("leaf.worker_id must be set when leaf.id_increment is greater than 1"),
+			errhint("Give each node its own worker ID."));
+	return false;
+}
