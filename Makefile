@@ -54,6 +54,8 @@ $(OBJS): $(HEADERS_ALL)
 src/runtime/anchor.o src/runtime/anchor.bc: override CPPFLAGS += \
 	-DLEAF_LAYOUT_CHECKSUM=$(firstword $(shell cat $(HEADERS_ALL) | cksum))U
 
+src/store/extension.o src/store/extension.bc: override CPPFLAGS += -DLEAF_VERSION='"$(LEAF_VERSION)"'
+
 sql/leaf--$(LEAF_VERSION).sql: sql/assemble.awk $(TOPICS)
 	awk -f $^ >$@
 

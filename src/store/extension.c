@@ -27,6 +27,7 @@ typedef struct Extension
 	Oid			oid;			/* invalid if it is not installed */
 	Oid			schema;
 	bool		is_first_release;
+	bool		is_outdated;
 } Extension;
 
 typedef struct KnownRelation
@@ -38,6 +39,7 @@ typedef struct KnownRelation
 static KnownRelation known[16];
 static int	known_count;
 static uint64 invalidations;
+static uint64 resets;			/* of "known" */
 
 static void
 forget_relations(Datum arg, Oid relid)
@@ -48,6 +50,7 @@ forget_relations(Datum arg, Oid relid)
 		if (!OidIsValid(relid) || relid == known[i].relid)
 			known_count = 0;
 	}
+	resets += known_count == 0;
 }
 
 static Extension
@@ -70,6 +73,7 @@ find_extension(void)
 		extension.oid = ((Form_pg_extension) GETSTRUCT(tuple))->oid;
 		extension.schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
 		extension.is_first_release = strcmp(TextDatumGetCString(version), "1.0.0") == 0;
+		extension.is_outdated = strcmp(TextDatumGetCString(version), LEAF_VERSION) != 0;
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
@@ -115,6 +119,15 @@ report_altered(const char *relation, const char *problem)
 			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("cannot use %s: %s", relation, problem),
 			errhint("Put it back as CREATE EXTENSION leaf makes it."));
+}
+
+static void
+report_outdated(void)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("extension \"leaf\" is older than its library"),
+			errhint("Run ALTER EXTENSION leaf UPDATE."));
 }
 
 static bool
@@ -188,4 +201,34 @@ extension_schema_name(void)
 	if (name == NULL)
 		report_not_installed();
 	return pstrdup(quote_identifier(name));
+}
+
+/*
+ * Between a restart with this library and ALTER EXTENSION leaf UPDATE, the
+ * catalog is the last release's.  Draws and triggers must go on under it.
+ */
+bool
+extension_is_updated(void)
+{
+	static uint64 valid_for = PG_UINT64_MAX;
+	static bool is_updated;
+
+	/* The update invalidates this table. */
+	extension_relid("leaf_alloc", true);
+	while (valid_for != resets)
+	{
+		uint64		before = resets;
+
+		is_updated = !find_extension().is_outdated;
+		valid_for = before;
+	}
+	return is_updated;
+}
+
+/* For whatever cannot work with the last release's catalog */
+void
+extension_require_update(void)
+{
+	if (!extension_is_updated())
+		report_outdated();
 }

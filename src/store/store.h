@@ -26,6 +26,8 @@
 
 extern Oid	extension_relid(const char *name, bool missing_ok);
 extern char *extension_schema_name(void);
+extern bool extension_is_updated(void);
+extern void extension_require_update(void);
 extern void report_not_installed(void) __attribute__((noreturn));
 extern void report_altered(const char *relation, const char *problem) __attribute__((noreturn));
 

@@ -16,4 +16,5 @@ files() {
 }
 
 # shellcheck disable=SC2034 # used by the scripts that source this
-cppflags=(-D_GNU_SOURCE -DLEAF_LAYOUT_CHECKSUM=0 -Isrc -isystem "$("$PG_CONFIG" --includedir-server)" -isystem "$("$PG_CONFIG" --includedir)")
+cppflags=(-D_GNU_SOURCE -DLEAF_LAYOUT_CHECKSUM=0 -DLEAF_VERSION='"0"' -Isrc
+	-isystem "$("$PG_CONFIG" --includedir-server)" -isystem "$("$PG_CONFIG" --includedir)")

@@ -8,8 +8,10 @@
 #include "postgres.h"
 
 #include "fmgr.h"
+#include "utils/inval.h"
 
 #include "runtime/runtime.h"
+#include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_require_1_2);
 
@@ -20,6 +22,12 @@ PG_FUNCTION_INFO_V1(leaf_require_1_2);
 Datum
 leaf_require_1_2(PG_FUNCTION_ARGS)
 {
+	Oid			alloc = extension_relid("leaf_alloc", true);
+
 	shmem_attach();
+
+	/* Have every connection look at the version again. */
+	if (OidIsValid(alloc))
+		CacheInvalidateRelcacheByRelid(alloc);
 	PG_RETURN_VOID();
 }
