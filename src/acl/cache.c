@@ -83,7 +83,7 @@ acl_cache_forget_rows(void)
 }
 
 static void
-note_relation_change(Datum arg, Oid relid)
+note_relation_change(Oid relid)
 {
 	if (!cache_is_valid)
 		return;
@@ -115,7 +115,7 @@ reset_cache(void)
 	if (cache_context == NULL)
 	{
 		cache_context = AllocSetContextCreate(TopMemoryContext, "leaf grants", ALLOCSET_SMALL_SIZES);
-		CacheRegisterRelcacheCallback(note_relation_change, 0);
+		on_relation_change(note_relation_change);
 		CacheRegisterSyscacheCallback(AUTHOID, note_catalog_change, 0);
 		CacheRegisterSyscacheCallback(AUTHMEMROLEMEM, note_catalog_change, 0);
 		CacheRegisterSyscacheCallback(DATABASEOID, note_catalog_change, 0);

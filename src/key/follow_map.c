@@ -22,9 +22,6 @@
 #include "key/private.h"
 #include "runtime/runtime.h"
 
-/* With more changes than this between two refreshes, we start afresh. */
-#define MAX_CHANGED_TABLES 256
-
 typedef struct FollowedTable
 {
 	Oid			relid;			/* hash key */
@@ -44,17 +41,7 @@ static int	followers_missing_rows;
 
 static bool map_is_complete;	/* no error interrupted the last refresh */
 static bool all_changed;
-static Oid	changed_tables[MAX_CHANGED_TABLES];
-static int	changed_count;
-
-static void
-note_table_change(Datum arg, Oid relid)
-{
-	if (!OidIsValid(relid) || changed_count == MAX_CHANGED_TABLES)
-		all_changed = true;
-	else if (changed_count == 0 || changed_tables[changed_count - 1] != relid)
-		changed_tables[changed_count++] = relid;
-}
+static uint64 changes_seen;
 
 static void
 note_subscription_change(Datum arg, int cache_id, uint32 hash)
@@ -150,7 +137,7 @@ static void
 build_map(void)
 {
 	all_changed = false;
-	changed_count = followers_missing_rows = 0;
+	followers_missing_rows = 0;
 
 	MemoryContextReset(map_context);
 	by_table = create_table("leaf followed tables", sizeof(FollowedTable));
@@ -178,21 +165,25 @@ update_map(void)
 {
 	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "leaf trigger scan", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(scratch);
+	List	   *relids;
+	ListCell   *cell;
 
 	if (map_context == NULL)
 	{
 		map_context = AllocSetContextCreate(TopMemoryContext, "leaf follow map", ALLOCSET_SMALL_SIZES);
-		CacheRegisterRelcacheCallback(note_table_change, 0);
 		CacheRegisterSyscacheCallback(SUBSCRIPTIONRELMAP, note_subscription_change, 0);
 		CacheRegisterSyscacheCallback(TYPEOID, note_type_change, 0);
 	}
 
-	all_changed |= !map_is_complete;
+	all_changed |= !relations_changed_since(&changes_seen, &relids) || !map_is_complete;
 	map_is_complete = false;
-	while (!all_changed && changed_count > 0)
-		read_table_again(changed_tables[--changed_count]);
 	if (all_changed)
 		build_map();
+	else
+	{
+		foreach(cell, relids)
+			read_table_again(lfirst_oid(cell));
+	}
 	map_is_complete = true;
 
 	MemoryContextSwitchTo(caller_context);
@@ -204,7 +195,7 @@ follow_map_refresh(void)
 {
 	static TimestampTz last_statement;
 
-	if (unlikely(!map_is_complete || all_changed || changed_count > 0))
+	if (unlikely(!map_is_complete || all_changed || changes_seen != relation_changes))
 		update_map();
 	if (unlikely(followers_missing_rows > 0) && last_statement != GetCurrentStatementStartTimestamp())
 	{

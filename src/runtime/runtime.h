@@ -324,6 +324,20 @@ shmem_address(dsa_pointer pointer)
 		 database = shmem_address(database->next))
 
 /* ----------
+ * Hearing of changes to relations (inval.c)
+ * ----------
+ */
+
+/* InvalidOid stands for all relations. */
+typedef void (*RelationListener) (Oid relid);
+
+/* The position of a reader that has seen every change */
+extern uint64 relation_changes;
+
+extern void on_relation_change(RelationListener listener);
+extern bool relations_changed_since(uint64 *position, List **relids);
+
+/* ----------
  * Interruptible waits, under names that pg_stat_activity can show (wait.c)
  * ----------
  */

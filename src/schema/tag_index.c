@@ -29,10 +29,11 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "runtime/runtime.h"
 #include "schema/schema.h"
 
-/* With more changes than this between two lookups, we start afresh. */
-#define MAX_CHANGED_TABLES 1024
+/* Stale candidates are cleared out when they could outnumber the others by this. */
+#define SPARE_CANDIDATES 1024
 
 typedef struct IndexEntry
 {
@@ -51,17 +52,7 @@ static List *domain_hashes;
 /* Candidates that may still be added before the stale ones are cleared out */
 static int64 additions_left;
 
-static Oid	changed_tables[MAX_CHANGED_TABLES];
-static int	changed_count;
-
-static void
-note_table_change(Datum arg, Oid relid)
-{
-	if (!OidIsValid(relid) || changed_count == MAX_CHANGED_TABLES)
-		index_is_valid = false;
-	else if (changed_count == 0 || changed_tables[changed_count - 1] != relid)
-		changed_tables[changed_count++] = relid;
-}
+static uint64 changes_seen;
 
 static void
 note_type_change(Datum arg, int cache_id, uint32 hash)
@@ -174,7 +165,6 @@ build_index(void)
 {
 	HASHCTL		control = {.keysize = sizeof(uint32), .entrysize = sizeof(IndexEntry), .hcxt = index_context};
 
-	changed_count = 0;
 	domain_hashes = NIL;
 	MemoryContextReset(index_context);
 	entries = hash_create("leaf columns by tag", 64, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
@@ -184,24 +174,7 @@ build_index(void)
 	index_dependents(ProcedureRelationId, leaf_function_oid(FUNCTION_NEXT_ID));
 	index_dependents(ProcedureRelationId, leaf_function_oid(FUNCTION_NEXT_KEY));
 	index_domains();
-	additions_left = MAX_CHANGED_TABLES - additions_left;
-}
-
-/* Changes that arrive meanwhile are left for the next lookup. */
-static void
-index_changed_tables(void)
-{
-	List	   *relids = NIL;
-	ListCell   *cell;
-
-	for (int i = 0; i < changed_count; i++)
-		relids = lappend_oid(relids, changed_tables[i]);
-	changed_count = 0;
-
-	list_sort(relids, list_oid_cmp);
-	list_deduplicate_oid(relids);
-	foreach(cell, relids)
-		index_table(lfirst_oid(cell));
+	additions_left = SPARE_CANDIDATES - additions_left;
 }
 
 static void
@@ -211,20 +184,24 @@ update_index(void)
 	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "leaf column scan", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(scratch);
 	bool		was_interrupted = updating;
+	List	   *relids;
+	ListCell   *cell;
 
 	if (index_context == NULL)
 	{
 		index_context = AllocSetContextCreate(TopMemoryContext, "leaf column index", ALLOCSET_DEFAULT_SIZES);
-		CacheRegisterRelcacheCallback(note_table_change, 0);
 		CacheRegisterSyscacheCallback(TYPEOID, note_type_change, 0);
 	}
 	AcceptInvalidationMessages();
 
 	updating = true;
-	if (was_interrupted || !index_is_valid || additions_left < 0)
+	if (!relations_changed_since(&changes_seen, &relids) || was_interrupted || !index_is_valid || additions_left < 0)
 		build_index();
 	else
-		index_changed_tables();
+	{
+		foreach(cell, relids)
+			index_table(lfirst_oid(cell));
+	}
 	updating = false;
 
 	MemoryContextSwitchTo(caller_context);

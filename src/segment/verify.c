@@ -13,7 +13,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_class.h"
-#include "utils/inval.h"
 #include "utils/syscache.h"
 
 #include "segment/private.h"
@@ -24,7 +23,7 @@ static Oid	alloc_relid;
 static uint64 invalidations;
 
 static void
-note_invalidation(Datum arg, Oid relid)
+note_invalidation(Oid relid)
 {
 	if (relid == alloc_relid || !OidIsValid(relid) || !OidIsValid(alloc_relid))
 	{
@@ -71,13 +70,9 @@ compare(uint64 triggers, Oid file)
 void
 buffers_verify_now(void)
 {
-	static bool callback_registered;
 	uint64		invalidations_before;
 
-	if (!callback_registered)
-		CacheRegisterRelcacheCallback(note_invalidation, 0);
-	callback_registered = true;
-
+	on_relation_change(note_invalidation);
 	shmem_attach();
 	alloc_relid = extension_relid("leaf_alloc", true);
 	invalidations_before = invalidations;

@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "runtime/runtime.h"
 #include "store/store.h"
 
 typedef struct Extension
@@ -38,13 +39,11 @@ typedef struct KnownRelation
 
 static KnownRelation known[16];
 static int	known_count;
-static uint64 invalidations;
 static uint64 resets;			/* of "known" */
 
 static void
-forget_relations(Datum arg, Oid relid)
+forget_relations(Oid relid)
 {
-	invalidations++;
 	for (int i = 0; i < known_count; i++)
 	{
 		if (!OidIsValid(relid) || relid == known[i].relid)
@@ -167,13 +166,8 @@ look_up(const char *name, bool missing_ok)
 Oid
 extension_relid(const char *name, bool missing_ok)
 {
-	static bool callback_registered;
-	uint64		invalidations_before;
+	uint64		changes_before;
 	Oid			relid;
-
-	if (!callback_registered)
-		CacheRegisterRelcacheCallback(forget_relations, 0);
-	callback_registered = true;
 
 	AcceptInvalidationMessages();
 	for (int i = 0; i < known_count; i++)
@@ -182,9 +176,10 @@ extension_relid(const char *name, bool missing_ok)
 			return known[i].relid;
 	}
 
-	invalidations_before = invalidations;
+	on_relation_change(forget_relations);
+	changes_before = relation_changes;
 	relid = look_up(name, missing_ok);
-	if (OidIsValid(relid) && invalidations == invalidations_before && known_count < (int) lengthof(known))
+	if (OidIsValid(relid) && relation_changes == changes_before && known_count < (int) lengthof(known))
 	{
 		namestrcpy(&known[known_count].name, name);
 		known[known_count++].relid = relid;
