@@ -12,13 +12,9 @@
 
 #include "access/htup_details.h"
 #include "catalog/dependency.h"
-#include "catalog/pg_attrdef.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
-#include "catalog/pg_trigger.h"
-#include "catalog/pg_type.h"
-#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/catcache.h"
 #include "utils/lsyscache.h"
@@ -81,8 +77,7 @@ expression_names_tag(Node *node, void *search_arg)
 static bool
 column_matches(const Column *column, Search *search)
 {
-	return column != NULL && expression_names_tag(column->expression, search) &&
-		search->test(column->relid, search->arg);
+	return expression_names_tag(column->expression, search) && search->test(column->relid, search->arg);
 }
 
 static bool
@@ -98,43 +93,18 @@ any_column_matches(const List *columns, Search *search)
 	return false;
 }
 
-static bool any_dependent_matches(Oid classid, Oid objid, Search *search);
-
 static bool
-dependent_matches(const FormData_pg_depend *row, Search *search)
+any_use_matches(Oid function, Search *search)
 {
-	NumberingTrigger trigger;
-
-	switch (row->classid)
-	{
-		case AttrDefaultRelationId:
-			return column_matches(column_of_default(row->objid), search);
-		case TriggerRelationId:
-			return numbering_trigger_read(row->objid, &trigger) && strcmp(trigger.tag, search->tag) == 0 &&
-				get_func_rettype(row->refobjid) == TRIGGEROID && search->test(trigger.relid, search->arg);
-		case TypeRelationId:
-			return expression_names_tag(domain_default(row->objid), search) &&
-				any_dependent_matches(TypeRelationId, row->objid, search);
-		case RelationRelationId:
-			return column_matches(column_read(row->objid, (AttrNumber) row->objsubid), search);
-		default:
-			return false;
-	}
-}
-
-/* The object is a function that draws, or a domain whose default does. */
-static bool
-any_dependent_matches(Oid classid, Oid objid, Search *search)
-{
-	List	   *rows = dependents_of(classid, objid);
+	List	   *uses = uses_of_function(function);
 	ListCell   *cell;
 
-	foreach(cell, rows)
+	foreach(cell, uses)
 	{
-		const FormData_pg_depend *row = lfirst(cell);
+		const FunctionUse *use = lfirst(cell);
 
-		CHECK_FOR_INTERRUPTS();
-		if ((classid == ProcedureRelationId || row->classid == RelationRelationId) && dependent_matches(row, search))
+		if (use->tag != NULL && strcmp(use->tag, search->tag) == 0 ?
+			search->test(use->column->relid, search->arg) : column_matches(use->column, search))
 			return true;
 	}
 	return false;
@@ -170,7 +140,7 @@ any_table_names_tag(const char *tag, TableTest test, void *arg)
 		return true;
 	foreach(cell, search.functions)
 	{
-		if (any_dependent_matches(ProcedureRelationId, lfirst_oid(cell), &search))
+		if (any_use_matches(lfirst_oid(cell), &search))
 			return true;
 	}
 	return false;

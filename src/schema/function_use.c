@@ -127,6 +127,12 @@ add_uses(List *uses, Oid function, Oid classid, Oid objid)
 	return uses;
 }
 
+List *
+uses_of_function(Oid function)
+{
+	return add_uses(NIL, function, ProcedureRelationId, function);
+}
+
 /* The uses of all our functions of this name. */
 List *
 function_uses(const char *name)
@@ -140,7 +146,7 @@ function_uses(const char *name)
 		Form_pg_proc function = (Form_pg_proc) GETSTRUCT(&functions->members[i]->tuple);
 
 		if (function->pronamespace == schema)
-			uses = add_uses(uses, function->oid, ProcedureRelationId, function->oid);
+			uses = list_concat(uses, uses_of_function(function->oid));
 	}
 	ReleaseSysCacheList(functions);
 	return uses;

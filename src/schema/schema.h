@@ -187,6 +187,7 @@ extern bool numbering_trigger_read(Oid oid, NumberingTrigger *trigger);
 extern Node *first_argument(const FuncExpr *call);
 
 /* Lists of FunctionUse pointers */
+extern List *uses_of_function(Oid function);
 extern List *function_uses(const char *name);
 extern List *scoped_id_uses(void);
 extern List *gapless_number_uses(void);

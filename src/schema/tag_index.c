@@ -17,12 +17,8 @@
 #include "postgres.h"
 
 #include "access/transam.h"
-#include "catalog/pg_attrdef.h"
-#include "catalog/pg_class.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
-#include "miscadmin.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -125,55 +121,35 @@ index_table(Oid relid)
 	}
 }
 
-/* Index the defaults that call a function, or the columns of a domain. */
 static void
-index_dependents(Oid classid, Oid objid)
+index_uses(LeafFunction function)
 {
-	List	   *rows = dependents_of(classid, objid);
+	List	   *uses = uses_of_function(leaf_function_oid(function));
 	ListCell   *cell;
 
-	foreach(cell, rows)
-	{
-		Form_pg_depend row = lfirst(cell);
-
-		CHECK_FOR_INTERRUPTS();
-		if (row->classid == AttrDefaultRelationId)
-			add_candidate(column_of_default(row->objid));
-		else if (row->classid == RelationRelationId)
-			add_candidate(column_read(row->objid, (AttrNumber) row->objsubid));
-	}
-}
-
-static void
-index_domains(void)
-{
-	List	   *domains = all_domains();
-	ListCell   *cell;
-
-	foreach(cell, domains)
-	{
-		Oid			domain = lfirst_oid(cell);
-
-		watch_domain(domain);
-		if (draw_from_expression(domain_default(domain)).tag != NULL)
-			index_dependents(TypeRelationId, domain);
-	}
+	foreach(cell, uses)
+		add_candidate(((const FunctionUse *) lfirst(cell))->column);
 }
 
 static void
 build_index(void)
 {
 	HASHCTL		control = {.keysize = sizeof(uint32), .entrysize = sizeof(IndexEntry), .hcxt = index_context};
+	List	   *domains;
+	ListCell   *cell;
 
 	domain_hashes = NIL;
 	MemoryContextReset(index_context);
 	entries = hash_create("leaf columns by tag", 64, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	index_is_valid = true;
 
+	domains = all_domains();
+	foreach(cell, domains)
+		watch_domain(lfirst_oid(cell));
+
 	additions_left = 0;
-	index_dependents(ProcedureRelationId, leaf_function_oid(FUNCTION_NEXT_ID));
-	index_dependents(ProcedureRelationId, leaf_function_oid(FUNCTION_NEXT_KEY));
-	index_domains();
+	index_uses(FUNCTION_NEXT_ID);
+	index_uses(FUNCTION_NEXT_KEY);
 	additions_left = SPARE_CANDIDATES - additions_left;
 }
 
