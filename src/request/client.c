@@ -3,15 +3,8 @@
  * client.c
  *	  A backend's side of a request: asking, waiting, and asking again.
  *
- * The caller owns the loop, because between two attempts it may find that it no
- * longer needs the worker:
- *
- * 	request_begin(&request, timeout);
- * 	do
- * 	{
- * 		request_check_timeout(&request);
- * 		request_prepare(&request.request, ...);
- * 	} while (!request_attempt(&request));
+ * Each attempt is prepared anew, since by then the allocator may have turned out
+ * to be this very database, or the caller may no longer need the worker.
  *
  *-------------------------------------------------------------------------
  */
@@ -353,24 +346,37 @@ request_check_timeout(const RequestState *state)
 				state->hint ? errhint("%s", state->hint) : 0);
 }
 
+/*
+ * Ask until there is a reply, or raise an error.  "fill", unless null, completes
+ * each attempt's request; if it declines, that is the end and we return false.
+ */
+bool
+request_run(RequestState *state, RequestKind kind, const char *name, int timeout_ms, RequestFiller fill, const void *arg)
+{
+	request_begin(state, timeout_ms);
+	do
+	{
+		request_check_timeout(state);
+		request_prepare(&state->request, kind, name);
+		if (fill != NULL && !fill(state, arg))
+			return false;
+	} while (!request_attempt(state));
+	return true;
+}
+
+static bool
+has_allocator(RequestState *state, const void *arg)
+{
+	return state->request.allocator != NULL;
+}
+
 /* Does leaf.allocator name a database other than this one? */
 bool
 tags_are_remote(int timeout_ms)
 {
 	RequestState state;
 
-	if (!cluster_has_allocator())
-		return false;
-
-	request_begin(&state, timeout_ms);
-	do
-	{
-		request_check_timeout(&state);
-		request_prepare(&state.request, REQUEST_LOCATE, "");
-		if (state.request.allocator == NULL)
-			return false;
-	} while (!request_attempt(&state));
-	return true;
+	return cluster_has_allocator() && request_run(&state, REQUEST_LOCATE, "", timeout_ms, has_allocator, NULL);
 }
 
 bool

@@ -209,6 +209,12 @@ typedef struct RequestState
 extern void request_prepare(Request *request, RequestKind kind, const char *name);
 extern void request_in_background(Request *request, uint64 expected_version);
 
+typedef bool (*RequestFiller) (RequestState *state, const void *arg);
+
+extern bool request_run(RequestState *state, RequestKind kind, const char *name, int timeout_ms,
+						RequestFiller fill, const void *arg);
+
+/* Its steps, for those who have more to do between them */
 extern void request_begin(RequestState *state, int timeout_ms);
 extern bool request_attempt(RequestState *state);
 extern void request_attempt_together(RequestState *states, int count);

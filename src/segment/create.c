@@ -56,21 +56,24 @@ is_blocked_by_us(const RequestState *state)
 	return TransactionIdIsValid(state->last_blocker) && TransactionIdIsCurrentTransactionId(state->last_blocker);
 }
 
+/* False if this transaction is in the worker's way. */
+static bool
+fill_create(RequestState *state, const void *spec)
+{
+	const char *tag = state->request.name;
+
+	state->request.tag = *(const TagSpec *) spec;
+	state->request.range.floor = floor_read(tag);
+	return state->request.allocator != NULL ||
+		!(is_blocked_by_us(state) || holds_alloc_table() || holds_parent(tag, spec) || tag_acl_is_held(tag));
+}
+
 bool
 tag_create_if_missing(const char *tag, const TagSpec *spec)
 {
 	RequestState state;
 
-	request_begin(&state, leaf_refill_timeout);
-	do
-	{
-		request_check_timeout(&state);
-		request_prepare(&state.request, REQUEST_CREATE, tag);
-		state.request.tag = *spec;
-		state.request.range.floor = floor_read(tag);
-		if (state.request.allocator == NULL &&
-			(is_blocked_by_us(&state) || holds_alloc_table() || holds_parent(tag, spec) || tag_acl_is_held(tag)))
-			return tag_create_in_transaction(tag, spec);
-	} while (!request_attempt(&state));
+	if (!request_run(&state, REQUEST_CREATE, tag, leaf_refill_timeout, fill_create, spec))
+		return tag_create_in_transaction(tag, spec);
 	return state.reply.changed;
 }

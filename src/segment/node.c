@@ -14,14 +14,17 @@ tag_inspect_on_allocator(const char *tag, int64 *max_id)
 {
 	RequestState state;
 
-	request_begin(&state, leaf_refill_timeout);
-	do
-	{
-		request_check_timeout(&state);
-		request_prepare(&state.request, REQUEST_REMOTE_INSPECT, tag);
-	} while (!request_attempt(&state));
+	request_run(&state, REQUEST_REMOTE_INSPECT, tag, leaf_refill_timeout, NULL, NULL);
 	*max_id = state.reply.reservation.range.end;
 	return state.reply.changed;
+}
+
+static bool
+fill_advance(RequestState *state, const void *spec)
+{
+	state->request.tag = *(const TagSpec *) spec;
+	state->request.range.floor = tag_has_floor(state->request.name);
+	return true;
 }
 
 bool
@@ -29,14 +32,7 @@ tag_advance_on_allocator(const char *tag, const TagSpec *spec)
 {
 	RequestState state;
 
-	request_begin(&state, leaf_refill_timeout);
-	do
-	{
-		request_check_timeout(&state);
-		request_prepare(&state.request, REQUEST_REMOTE_ADVANCE, tag);
-		state.request.tag = *spec;
-		state.request.range.floor = tag_has_floor(tag);
-	} while (!request_attempt(&state));
+	request_run(&state, REQUEST_REMOTE_ADVANCE, tag, leaf_refill_timeout, fill_advance, spec);
 	return state.reply.changed;
 }
 

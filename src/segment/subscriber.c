@@ -49,19 +49,20 @@ triggers_were_skipped(Oid relid)
 	return skipped;
 }
 
+static bool
+keep_local(RequestState *state, const void *arg)
+{
+	state->request.allocator = NULL;
+	return true;
+}
+
 /* What this transaction restored would be rolled back with it. */
 static void
 restore_triggers(const char *table)
 {
 	RequestState state;
 
-	request_begin(&state, leaf_refill_timeout);
-	do
-	{
-		request_check_timeout(&state);
-		request_prepare(&state.request, REQUEST_RESTORE_TRIGGERS, table);
-		state.request.allocator = NULL;
-	} while (!request_attempt(&state));
+	request_run(&state, REQUEST_RESTORE_TRIGGERS, table, leaf_refill_timeout, keep_local, NULL);
 }
 
 /* An error could disable a subscription.  Its workers exit like this when it is altered. */
