@@ -57,7 +57,7 @@ static acls_hash *acls;
 static bool cache_is_valid;
 static bool has_allocator;		/* as it was when the cache was started */
 
-static Oid	grant_relid;		/* invalid in a catalog without the table */
+static Oid	grant_relid;		/* invalid if the extension is gone */
 static uint64 rows_version = 1;
 static bool edits_are_silent;
 static bool answer_was_provisional;

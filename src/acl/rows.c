@@ -61,7 +61,7 @@ grants_check_shape(Relation relation)
 		report_altered("leaf_grant", "column \"biz_tag\" does not have collation \"C\"");
 }
 
-/* As table_begin(), and false too if the catalog has no such table. */
+/* As table_begin(), and false too if the extension is gone. */
 bool
 grants_begin(Table *table, LOCKMODE mode, Blocker *blocker)
 {

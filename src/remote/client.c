@@ -29,7 +29,6 @@
 /* Learned from each new connection */
 static bool identified;			/* is all below about this connection? */
 static uint64 identity;
-static bool is_first_release;
 static bool may_ask_together;
 static char schema[NAMEDATALEN * 2 + 2];	/* quoted if need be */
 
@@ -112,13 +111,13 @@ identify_server(void)
 {
 	RemoteQuery query = {
 		.sql = "SELECT pg_catalog.pg_backend_pid(), " SQL_UNIX_MS("pg_catalog.pg_postmaster_start_time()") ","
-		" extnamespace::pg_catalog.regnamespace, extversion OPERATOR(pg_catalog.=) '1.0.0',"
+		" extnamespace::pg_catalog.regnamespace,"
 		" pg_catalog.has_function_privilege('pg_catalog.pg_control_system()', 'EXECUTE'),"
 		" (SELECT pg_catalog.bool_and(pg_catalog.has_function_privilege(oid, 'EXECUTE')) FROM pg_catalog.pg_proc"
 		"  WHERE proname OPERATOR(pg_catalog.=) 'leaf_serve_ranges' AND pronamespace OPERATOR(pg_catalog.=) extnamespace)"
 		" FROM (SELECT) one LEFT JOIN pg_catalog.pg_extension ON extname OPERATOR(pg_catalog.=) 'leaf'"
 	};
-	char	  **row = connection_query(&query, 1, 6);
+	char	  **row = connection_query(&query, 1, 5);
 
 	if (is_local_backend((int) read_number(row[0], "the process ID", 0, PG_INT32_MAX),
 						 read_number(row[1], "the start time", PG_INT64_MIN, PG_INT64_MAX)))
@@ -134,9 +133,8 @@ identify_server(void)
 						"Run CREATE EXTENSION leaf in the database that leaf.allocator names.");
 	else
 		strlcpy(schema, row[2], sizeof(schema));
-	is_first_release = read_boolean(row[3]);
-	may_ask_together = read_boolean(row[5]);
-	identity = fetch_identity(read_boolean(row[4]));
+	may_ask_together = read_boolean(row[4]);
+	identity = fetch_identity(read_boolean(row[3]));
 }
 
 /* Make sure of a connection; false if it leads to this very database. */
@@ -235,15 +233,6 @@ bool
 allocator_create_scope(const char *tag, int parent_length)
 {
 	RemoteQuery query = {.sql = psprintf("SELECT %s.leaf_serve_scope($1, $2, $3)", schema)};
-
-	/* A busy node keeps its connection through an update of the allocator. */
-	if (is_first_release)
-		identify_server();
-	if (is_first_release)
-		ereport(ERROR,
-				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("the allocator's version of leaf cannot create the tag of a scope"),
-				errhint("Run ALTER EXTENSION leaf UPDATE there."));
 
 	add_text(&query, TEXTOID, pnstrdup(tag, parent_length));
 	add_text(&query, TEXTOID, tag + parent_length + 1);

@@ -81,7 +81,7 @@ leaf_serve_range(PG_FUNCTION_ARGS)
 	return result_row(fcinfo, values, NULL);
 }
 
-/* Nodes that were granted 1.0.0's functions need no grant for the later ones. */
+/* The right to leaf_serve_range() is what makes a login a node's. */
 static void
 check_caller_is_node(FunctionCallInfo fcinfo)
 {

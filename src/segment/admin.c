@@ -67,7 +67,7 @@ admin_begin(bool node_ok)
 	return remote;
 }
 
-void
+static void
 admin_begin_edit(bool deleting)
 {
 	admin_begin(false);
@@ -244,7 +244,7 @@ leaf_forget_tag(PG_FUNCTION_ARGS)
 	check_not_null(fcinfo, 0, "tag");
 	tag = tag_from_datum(PG_GETARG_DATUM(0));
 
-	if (floors_can_be_stored())
+	if (!RecoveryInProgress())
 	{
 		PreventCommandIfReadOnly("leaf_forget_tag()");
 		floor_delete(tag);

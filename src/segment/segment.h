@@ -373,7 +373,6 @@ extern bool tag_has_floor(const char *tag);
  * allocator, which is an error unless node_ok.
  */
 extern bool admin_begin(bool node_ok);
-extern void admin_begin_edit(bool deleting);
 extern void admin_check_caller(void);
 
 /* False if the tag exists.  "description" may be NULL. */

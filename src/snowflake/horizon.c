@@ -8,7 +8,7 @@
  * dumps, and can be written without the worker.
  *
  * Loading an old dump sets that sequence back.  So there is a copy that is not
- * dumped, and the greater of the two counts.  A catalog of 1.0.0 has no copy.
+ * dumped, and the greater of the two counts.
  *
  *-------------------------------------------------------------------------
  */
@@ -31,7 +31,7 @@ static SubTransactionId replaced_in;
 typedef struct HorizonSequences
 {
 	Oid			dumped;
-	Oid			copy;			/* may be InvalidOid */
+	Oid			copy;
 } HorizonSequences;
 
 /*
@@ -54,7 +54,7 @@ lock_both(Oid awaited, Oid other)
 	}
 }
 
-/* Find and lock them.  The extension may be dropped or updated while we wait. */
+/* Find and lock them.  The extension may be replaced while we wait. */
 static HorizonSequences
 find_sequences(void)
 {
@@ -63,14 +63,11 @@ find_sequences(void)
 	for (;;)
 	{
 		Oid			dumped = extension_relid("leaf_horizon", false);
-		Oid			copy = extension_relid("leaf_horizon_copy", true);
+		Oid			copy = extension_relid("leaf_horizon_copy", false);
 
 		if (dumped == locked.dumped && copy == locked.copy)
 			return locked;
-		if (OidIsValid(copy))
-			lock_both(dumped, copy);
-		else
-			LockRelationOid(dumped, RowExclusiveLock);
+		lock_both(dumped, copy);
 		locked = (HorizonSequences) {dumped, copy};
 	}
 }
@@ -96,8 +93,7 @@ static void
 store(HorizonSequences sequences, TimeBounds *horizon, int64 ms)
 {
 	sequence_write(sequences.dumped, ms + HORIZON_LEAD_MS);
-	if (OidIsValid(sequences.copy))
-		sequence_write(sequences.copy, ms + HORIZON_LEAD_MS);
+	sequence_write(sequences.copy, ms + HORIZON_LEAD_MS);
 	XLogFlush(XactLastRecEnd);
 
 	horizon->until_ms = ms + HORIZON_LEAD_MS;

@@ -27,8 +27,8 @@ typedef struct Extension
 {
 	Oid			oid;			/* invalid if it is not installed */
 	Oid			schema;
-	bool		is_first_release;
 	bool		is_outdated;
+	bool		is_unusable;	/* outdated by more than one release */
 } Extension;
 
 typedef struct KnownRelation
@@ -71,7 +71,7 @@ find_extension(void)
 
 		extension.oid = ((Form_pg_extension) GETSTRUCT(tuple))->oid;
 		extension.schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
-		extension.is_first_release = strcmp(TextDatumGetCString(version), "1.0.0") == 0;
+		extension.is_unusable = strcmp(TextDatumGetCString(version), "1.0.0") == 0;
 		extension.is_outdated = strcmp(TextDatumGetCString(version), LEAF_VERSION) != 0;
 	}
 	systable_endscan(scan);
@@ -129,39 +129,28 @@ report_outdated(void)
 			errhint("Run ALTER EXTENSION leaf UPDATE."));
 }
 
-static bool
-is_in_first_release(const char *name)
-{
-	return strcmp(name, "leaf_alloc") == 0 || strcmp(name, "leaf_worker") == 0 || strcmp(name, "leaf_horizon") == 0;
-}
-
 static Oid
 look_up(const char *name, bool missing_ok)
 {
 	Extension	extension = find_extension();
 	Oid			relid = find_member(&extension, name);
 
+	if (extension.is_unusable)
+		report_outdated();
 	if (OidIsValid(relid) || (missing_ok && creating_extension))
 		return relid;
 
-	if (!OidIsValid(extension.oid) || find_extension().oid != extension.oid)
-	{
-		if (!missing_ok)
-			report_not_installed();
-	}
-	else if (!extension.is_first_release || is_in_first_release(name))
+	if (OidIsValid(extension.oid) && find_extension().oid == extension.oid)
 		report_altered(name, "it has been renamed, moved or taken out of the extension");
-	else if (!missing_ok)
-		ereport(ERROR,
-				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("extension \"leaf\" is of a version that has no %s", name),
-				errhint("Run ALTER EXTENSION leaf UPDATE."));
+	if (!missing_ok)
+		report_not_installed();
 	return InvalidOid;
 }
 
 /*
  * The OID of one of the extension's relations.  missing_ok excuses only one
- * that should not be there: the extension is gone, or too old to have it.
+ * that should not be there: the extension is gone, or is being created.  For one
+ * that the last release lacks, ask extension_is_updated() first.
  */
 Oid
 extension_relid(const char *name, bool missing_ok)

@@ -10,7 +10,6 @@
  */
 #include "postgres.h"
 
-#include "access/xlog.h"
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
@@ -18,7 +17,7 @@
 
 const TableColumn leaf_floor_columns[] = {{"biz_tag", VARCHAROID}, {"floor_id", INT8OID}, {NULL}};
 
-/* False if the extension is too old to have the table, or if it is locked. */
+/* False if the extension is gone, or if the table is locked. */
 static bool
 floor_begin(Table *table, LOCKMODE mode, Blocker *blocker)
 {
@@ -34,12 +33,6 @@ static int64
 floor_at_hand(const Table *table)
 {
 	return DatumGetInt64(row_get(table->row, Anum_leaf_floor_floor_id));
-}
-
-bool
-floors_can_be_stored(void)
-{
-	return !RecoveryInProgress() && OidIsValid(extension_relid("leaf_floor", true));
 }
 
 /* 0 if there is none. */

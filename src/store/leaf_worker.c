@@ -189,8 +189,7 @@ grant_lease(const char *node, const LeaseRequest *ask, Lease *lease, Blocker *bl
 	/* This lock excludes row locks and uncommitted rows: nothing can wait. */
 	if (!worker_begin(&table, ExclusiveLock, blocker))
 		return false;
-	if (OidIsValid(extension_relid("leaf_floor", true)))
-		trigger_restore(table.relation, MERGE_TRIGGER, NULL);
+	trigger_restore(table.relation, MERGE_TRIGGER, NULL);
 
 	now_ms = wall_clock_ms();
 	slot = read_slots(&table, ask->token, now_ms);

@@ -14,21 +14,19 @@
 
 #include "store/store.h"
 
-/* A catalog of 1.0.0 has no mark, and so counts as having served. */
 bool
 database_has_served(void)
 {
-	Oid			copy = extension_relid("leaf_served_copy", true);
-
-	return !OidIsValid(copy) || sequence_read(copy) != 0 || sequence_read(extension_relid("leaf_served", true)) != 0;
+	return sequence_read(extension_relid("leaf_served_copy", true)) != 0 ||
+		sequence_read(extension_relid("leaf_served", true)) != 0;
 }
 
 static void
 set_mark(const char *name)
 {
-	Oid			sequence = extension_relid(name, true);
+	Oid			sequence = extension_relid(name, false);
 
-	if (OidIsValid(sequence) && sequence_read(sequence) == 0)
+	if (sequence_read(sequence) == 0)
 		sequence_write(sequence, 1);
 }
 

@@ -236,7 +236,6 @@ extern const TableColumn leaf_floor_columns[];
 extern int64 floor_read(const char *tag);
 extern bool floor_raise(const char *tag, int64 floor);
 extern bool floor_delete(const char *tag);
-extern bool floors_can_be_stored(void);
 
 /* ----------
  * Granting leases on worker IDs, in an allocator's leaf_worker (leaf_worker.c)

@@ -17,15 +17,14 @@
 #include "store/store.h"
 #include "worker/private.h"
 
-/* Say whether it is stored.  With a catalog of 1.0.0, trying again soon is no use. */
+/* Say whether it is stored. */
 static bool
 store(const char *tag, int64 floor)
 {
-	bool		possible = floors_can_be_stored();
-	bool		stored = possible && floor_raise(tag, floor);
+	bool		stored = !RecoveryInProgress() && floor_raise(tag, floor);
 	TagBuffer  *buffer = buffer_find(tag);
 
-	leaf_database->has_unstored_floors |= !stored && (possible || RecoveryInProgress());
+	leaf_database->has_unstored_floors |= !stored;
 	if (buffer != NULL)
 	{
 		buffer->floor_is_unstored = !stored;

@@ -22,7 +22,6 @@
 #define MIN_IDLE_CHECK_MS 50
 #define MAX_IDLE_CHECK_MS 60000
 
-/* A catalog of 1.0.0 has no leaf_served, and may be an allocator's for all we know. */
 static bool
 database_gives_back(Task *task)
 {
