@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "arith/base32.h"
+#include "arith/arith.h"
 
 static const char digits[] = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 

@@ -5,8 +5,7 @@
  *
  *-------------------------------------------------------------------------
  */
-#include "arith/calendar.h"
-#include "arith/layout.h"
+#include "arith/private.h"
 
 #define MS_PER_DAY	INT64_C(86400000)
 

@@ -20,8 +20,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arith/calendar.h"
-#include "arith/layout_text.h"
+#include "arith/private.h"
 
 #define SPACES		" \t\n\r\f\v"
 #define SEPARATORS	SPACES ","

@@ -9,7 +9,7 @@
  *
  *-------------------------------------------------------------------------
  */
-#include "arith/range.h"
+#include "arith/arith.h"
 
 /* The size that would make the next segment last about duration_ms. */
 int64_t

@@ -15,7 +15,7 @@
  *
  *-------------------------------------------------------------------------
  */
-#include "arith/scramble.h"
+#include "arith/siphash.h"
 
 #define ROUNDS 8
 

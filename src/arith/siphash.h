@@ -11,15 +11,7 @@
 #ifndef LEAF_SIPHASH_H
 #define LEAF_SIPHASH_H
 
-#include <stddef.h>
-#include <stdint.h>
-
-/* The key's 16 bytes, as two little-endian words */
-typedef struct SipKey
-{
-	uint64_t	k0;
-	uint64_t	k1;
-} SipKey;
+#include "arith/arith.h"
 
 typedef struct SipState
 {

@@ -5,7 +5,7 @@
  *
  *-------------------------------------------------------------------------
  */
-#include "arith/tick.h"
+#include "arith/arith.h"
 
 /* A tick that marks its period as full may have any millisecond of it. */
 static Tick

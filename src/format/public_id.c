@@ -10,8 +10,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
-#include "arith/base32.h"
-#include "arith/scramble.h"
+#include "arith/arith.h"
 #include "runtime/compat.h"
 
 PG_FUNCTION_INFO_V1(leaf_scramble);

@@ -14,7 +14,7 @@
 #include "utils/timestamp.h"
 #include "utils/uuid.h"
 
-#include "arith/uuid7.h"
+#include "arith/arith.h"
 #include "runtime/runtime.h"
 
 PG_FUNCTION_INFO_V1(leaf_uuidv7);

@@ -12,7 +12,7 @@
 #include "nodes/nodes.h"
 #include "utils/timestamp.h"
 
-#include "arith/layout_text.h"
+#include "arith/arith.h"
 #include "runtime/compat.h"
 #include "runtime/runtime.h"
 #include "snowflake/snowflake.h"

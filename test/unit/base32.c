@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "arith/base32.h"
+#include "arith/arith.h"
 
 #define CASES 100000
 

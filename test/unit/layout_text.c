@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "random_layout.h"
-#include "arith/layout_text.h"
+#include "arith/arith.h"
 
 #define CASES		50000
 #define TEXT_SIZE	512

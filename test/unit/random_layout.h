@@ -9,7 +9,7 @@
 #define LEAF_RANDOM_LAYOUT_H
 
 #include "check.h"
-#include "arith/layout.h"
+#include "arith/arith.h"
 
 /* For describing a layout in a CHECK */
 #define LAYOUT_FORMAT "epoch %" PRId64 ", bits %d/%d/%d, tick %d, order %d"

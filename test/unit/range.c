@@ -6,7 +6,7 @@
  *-------------------------------------------------------------------------
  */
 #include "check.h"
-#include "arith/range.h"
+#include "arith/arith.h"
 
 #define CASES 200000
 

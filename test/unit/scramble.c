@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "arith/scramble.h"
+#include "arith/siphash.h"
 
 #define SMALL_RANGES 2100
 

@@ -6,7 +6,7 @@
  *-------------------------------------------------------------------------
  */
 #include "check.h"
-#include "arith/tick.h"
+#include "arith/arith.h"
 
 #define CASES 200000
 #define HISTORIES 1000

@@ -6,7 +6,7 @@
  *-------------------------------------------------------------------------
  */
 #include "check.h"
-#include "arith/uuid7.h"
+#include "arith/arith.h"
 
 /* Appendix A.6 of RFC 9562 */
 static void
