@@ -133,6 +133,8 @@ extern bool layout_make(int64_t epoch_ms, int64_t time_bits,
 						Layout *layout, LayoutError *error);
 extern bool layout_equal(const Layout *a, const Layout *b);
 extern bool layout_unpack(const Layout *layout, int64_t id, IdFields *fields);
+extern bool layout_refuse(LayoutError *error, const char *hint, const char *format,...)
+			__attribute__((format(printf, 3, 4)));
 
 static inline int32_t
 layout_tick_ms(const Layout *layout)

@@ -5,7 +5,7 @@
  *
  *-------------------------------------------------------------------------
  */
-#include "arith/private.h"
+#include "arith/calendar.h"
 
 #define MS_PER_DAY	INT64_C(86400000)
 

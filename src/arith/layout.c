@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arith/private.h"
+#include "arith/arith.h"
 
 const Layout layout_default = {INT64_C(1477958400000), 41, 10, 12};
 static const Layout layout_twitter = {INT64_C(1288834974657), 41, 10, 12};

@@ -20,7 +20,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arith/private.h"
+#include "arith/calendar.h"
 
 #define SPACES		" \t\n\r\f\v"
 #define SEPARATORS	SPACES ","
