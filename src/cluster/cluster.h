@@ -13,6 +13,58 @@
 #include "runtime/runtime.h"
 
 /* ----------
+ * This database's place in a Citus cluster (citus.c)
+ * ----------
+ */
+
+typedef enum CitusPlace
+{
+	CITUS_ABSENT,				/* the extension is not in this database */
+	CITUS_SINGLE_NODE,
+	CITUS_COORDINATOR,			/* that has workers */
+	CITUS_WORKER,
+} CitusPlace;
+
+extern CitusPlace citus_place(void);
+
+static inline bool
+citus_is_installed(void)
+{
+	return citus_place() != CITUS_ABSENT;
+}
+
+/* ----------
+ * What this database is, and whether it may draw (role.c)
+ * ----------
+ */
+
+/* It is the first of these that fits. */
+typedef enum ClusterRole
+{
+	CLUSTER_NODE,				/* leaf.allocator is set, be it to itself */
+	CLUSTER_STRIPE,
+	CLUSTER_CITUS_WORKER,		/* a node of its coordinator */
+	CLUSTER_CITUS_COORDINATOR,	/* the allocator of its workers */
+	CLUSTER_STRAY_NODE,			/* marked as a node, without leaf.allocator */
+	CLUSTER_ALLOCATOR,			/* it has served a node */
+	CLUSTER_SUBSCRIBER,			/* it has an enabled subscription */
+	CLUSTER_ALONE,
+} ClusterRole;
+
+extern ClusterRole cluster_role(void);
+
+/* Is it CLUSTER_NODE or CLUSTER_CITUS_WORKER?  This is quicker to find out. */
+extern bool cluster_has_allocator(void);
+
+/* May other databases hand out IDs of our tags?  A node of itself counts. */
+extern bool cluster_is_shared(void);
+
+/* Call before drawing, and again whenever cache_version has risen. */
+extern void cluster_check_draw(const char *tag);
+extern void cluster_check_counting(void);
+extern void cluster_check_not_stray(void);
+
+/* ----------
  * Where this connection's IDs come from (source.c)
  * ----------
  */
@@ -21,7 +73,7 @@
 typedef struct Source
 {
 	uint64		id;				/* digest of all below */
-	uint64		allocator_id;	/* digest of leaf.allocator; 0 if it is empty */
+	uint64		allocator_id;	/* stands for cluster_allocator(); 0 if none */
 	Stripe		stripe;
 	bool		on_standby;
 } Source;
@@ -31,6 +83,7 @@ extern bool cluster_on_standby;
 
 extern const Source *cluster_source(void);
 extern uint64 source_digest(const Source *source, uint64 allocator);
+extern const char *cluster_allocator(void);
 extern int	cluster_increment(void);
 extern bool cluster_worker_id_is_leased(void);
 extern bool cluster_worker_id_is_usable(int elevel);
@@ -44,12 +97,6 @@ cluster_notice_promotion(void)
 		cluster_on_standby = false;
 		cache_version++;
 	}
-}
-
-static inline bool
-cluster_has_allocator(void)
-{
-	return leaf_allocator[0] != '\0';
 }
 
 /* ----------

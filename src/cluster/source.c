@@ -9,7 +9,10 @@
 
 #include "common/hashfn.h"
 
-#include "cluster/cluster.h"
+#include "cluster/private.h"
+
+/* A Citus worker has but one allocator, at whatever address. */
+#define COORDINATOR_ID 2
 
 bool		cluster_on_standby = true;
 
@@ -19,7 +22,7 @@ sharing_is_valid(int elevel)
 {
 	if (!guc_check_not_rejected(GUC_ALLOCATOR, elevel) || !guc_check_not_rejected(GUC_INCREMENT, elevel))
 		return false;
-	if (leaf_id_increment == 1 || !cluster_has_allocator())
+	if (leaf_id_increment == 1 || leaf_allocator[0] == '\0')
 		return true;
 
 	ereport(elevel,
@@ -36,11 +39,20 @@ cluster_increment(void)
 	return leaf_id_increment;
 }
 
+/* The connection string of the allocator, which there must be */
+const char *
+cluster_allocator(void)
+{
+	return leaf_allocator[0] != '\0' ? leaf_allocator : citus_coordinator_conninfo();
+}
+
 static uint64
 current_allocator_id(void)
 {
 	if (!cluster_has_allocator())
 		return 0;
+	if (leaf_allocator[0] == '\0')
+		return COORDINATOR_ID;
 	return hash_bytes_extended((const unsigned char *) leaf_allocator,
 							   (int) strlen(leaf_allocator), 0) | 1;
 }
@@ -75,24 +87,30 @@ cluster_source(void)
 	static uint64 source_version;
 
 	cluster_notice_promotion();
-	if (unlikely(source_version != cache_version))
+	while (unlikely(source_version != cache_version))
 	{
+		uint64		version = cache_version;
+
 		sharing_is_valid(ERROR);
 		source.stripe = current_stripe();
 		source.allocator_id = current_allocator_id();
 		source.on_standby = cluster_on_standby;
 		source.id = source_digest(&source, source.allocator_id);
-		source_version = cache_version;
+		source_version = version;
 	}
 	return &source;
 }
 
-/* A standby's leaf.worker_id is a copy of its primary's, and so of no use. */
+/*
+ * A standby's leaf.worker_id is a copy of its primary's, and so of no use.  Citus
+ * likewise copies a database's settings to its workers.
+ */
 bool
 cluster_worker_id_is_leased(void)
 {
 	cluster_notice_promotion();
-	return cluster_has_allocator() && (leaf_worker_id == NO_WORKER_ID || cluster_on_standby);
+	return cluster_has_allocator() &&
+		(leaf_worker_id == NO_WORKER_ID || cluster_on_standby || citus_place() == CITUS_WORKER);
 }
 
 /* Do the settings say which worker ID to use?  If not, report at elevel. */

@@ -153,6 +153,13 @@ allocator_connect(const char *conninfo, uint64 allocator_id)
 	return identity != IDENTITY_SELF;
 }
 
+/* leaf's schema at the other end of the connection, quoted for SQL */
+const char *
+allocator_schema(void)
+{
+	return schema;
+}
+
 static Reservation
 read_reservation(char **row, const RangeRequest *ask)
 {

@@ -24,6 +24,7 @@ typedef struct RemoteRange
 } RemoteRange;
 
 extern bool allocator_connect(const char *conninfo, uint64 allocator_id);
+extern const char *allocator_schema(void);
 extern Reservation allocator_reserve(const char *tag, const RangeRequest *ask);
 extern void allocator_reserve_together(RemoteRange *ranges, int count);
 extern bool allocator_create_scope(const char *tag, int parent_length);

@@ -48,7 +48,7 @@ request_prepare(Request *request, RequestKind kind, const char *name)
 	shmem_attach();
 	*request = (Request) {.kind = kind, .name = name, .source = *source};
 	if (allocator_identity(source->allocator_id) != IDENTITY_SELF)
-		request->allocator = leaf_allocator;
+		request->allocator = cluster_allocator();
 }
 
 /* Leave a request with the worker, without waiting for it. */
@@ -370,7 +370,7 @@ has_allocator(RequestState *state, const void *arg)
 	return state->request.allocator != NULL;
 }
 
-/* Does leaf.allocator name a database other than this one? */
+/* Is there an allocator, and is it a database other than this one? */
 bool
 tags_are_remote(int timeout_ms)
 {
@@ -382,5 +382,9 @@ tags_are_remote(int timeout_ms)
 bool
 database_is_shared(void)
 {
-	return cluster_source()->stripe.increment > 1 || database_has_served() || tags_are_remote(leaf_refill_timeout);
+	/* Settings that are in doubt raise an error. */
+	cluster_source();
+	if (cluster_role() == CLUSTER_NODE)
+		return database_has_served() || tags_are_remote(leaf_refill_timeout);
+	return cluster_is_shared();
 }

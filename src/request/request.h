@@ -226,7 +226,7 @@ extern void request_push_context(ErrorContextCallback *context, Request *request
 
 extern bool tags_are_remote(int timeout_ms);
 
-/* Is this a node or a stripe, or has it ever served a node? */
+/* As cluster_is_shared(), but this finds out whether a node is its own allocator. */
 extern bool database_is_shared(void);
 
 static inline bool

@@ -37,11 +37,14 @@ static uint64 bounds_version;
 static pg_noinline void
 drop_bounds(void)
 {
+	uint64		version = cache_version;
+
 	cluster_worker_id_is_usable(ERROR);
+	cluster_check_draw(NULL);
 	shmem_attach();
 
 	bounds = (TimeBounds) {0};
-	bounds_cache_version = cache_version;
+	bounds_cache_version = version;
 	bounds_version = pg_atomic_read_u64(&leaf_shared->clock.bounds_version);
 }
 

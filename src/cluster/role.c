@@ -1,0 +1,122 @@
+/*-------------------------------------------------------------------------
+ *
+ * role.c
+ *	  What this database is, and whether it may draw.
+ *
+ * Where we can see that another server may hand out the same IDs, we either keep
+ * the two apart, as a Citus worker does by asking its coordinator, or refuse.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "cluster/private.h"
+#include "schema/schema.h"
+#include "store/store.h"
+
+bool
+cluster_has_allocator(void)
+{
+	return leaf_allocator[0] != '\0' || (leaf_id_increment == 1 && citus_place() == CITUS_WORKER);
+}
+
+/* This needs a transaction, and raises no error if the settings are in doubt. */
+ClusterRole
+cluster_role(void)
+{
+	if (leaf_allocator[0] != '\0')
+		return CLUSTER_NODE;
+	if (leaf_id_increment > 1)
+		return CLUSTER_STRIPE;
+	if (citus_place() == CITUS_WORKER)
+		return CLUSTER_CITUS_WORKER;
+	if (citus_place() == CITUS_COORDINATOR)
+		return CLUSTER_CITUS_COORDINATOR;
+	if (database_has_served())
+		return CLUSTER_ALLOCATOR;
+	return subscriptions_write_tables() ? CLUSTER_SUBSCRIBER : CLUSTER_ALONE;
+}
+
+bool
+cluster_is_shared(void)
+{
+	ClusterRole role = cluster_role();
+
+	return role != CLUSTER_SUBSCRIBER && role != CLUSTER_ALONE;
+}
+
+/* As of the latest rise of cache_version, which serving a first node is not. */
+static ClusterRole
+recent_role(void)
+{
+	static ClusterRole role;
+	static uint64 role_version;
+
+	if (unlikely(role_version != cache_version))
+	{
+		uint64		version = cache_version;
+
+		role = extension_is_updated() ? cluster_role() : CLUSTER_ALONE;
+		role_version = version;
+	}
+	return role;
+}
+
+/* Its own tags are behind the allocator's, so nothing may be done with them. */
+void
+cluster_check_not_stray(void)
+{
+	if (cluster_role() != CLUSTER_STRAY_NODE)
+		return;
+	ereport(ERROR,
+			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("database is marked as a node, but leaf.allocator is not set"),
+			errdetail("This database, or the one that it is a copy of, has had IDs from an allocator."),
+			errhint("Call leaf_join() with the allocator's connection string. For a copy whose rows never meet the others', call leaf_leave(); the other servers will then hand out the same IDs."));
+}
+
+/* What a subscription draws is for a column that the publisher does not fill. */
+static void
+check_subscriber(const char *tag)
+{
+	Oid			relid;
+
+	if ((tag == NULL && leaf_worker_id != NO_WORKER_ID) || applying_replicated_change() ||
+		!OidIsValid(relid = subscribed_table_drawing(tag)) || cluster_role() != CLUSTER_SUBSCRIBER)
+		return;
+
+	ereport(ERROR,
+			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			tag != NULL ?
+			errmsg("cannot draw from tag \"%s\" on a subscriber", tag) :
+			errmsg("cannot draw snowflake IDs on a subscriber that has no worker ID"),
+			errdetail("An enabled subscription writes to table %s, and its publisher may hand out the same IDs.",
+					  relation_label(relid)),
+			tag != NULL ?
+			errhint("To write on both sides, make both stripes, or have both share an allocator. To take over, stop the publisher's writes, let the subscription catch up, disable it and call leaf_sync().") :
+			errhint("To write on both sides, give both a leaf.worker_id of their own, or have both share an allocator. To take over, stop the publisher's writes and disable the subscription."));
+}
+
+/* A null tag stands for snowflake IDs. */
+void
+cluster_check_draw(const char *tag)
+{
+	ClusterRole role = recent_role();
+
+	if (unlikely(role == CLUSTER_STRAY_NODE))
+		cluster_check_not_stray();
+	if (unlikely(role == CLUSTER_SUBSCRIBER))
+		check_subscriber(tag);
+}
+
+/* For gapless numbers */
+void
+cluster_check_counting(void)
+{
+	if (unlikely(citus_place() == CITUS_WORKER))
+		ereport(ERROR,
+				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot draw a gapless number on a Citus worker"),
+				errdetail("Each node would count by itself."),
+				errhint("Draw the number on the coordinator, or use leaf_next_scoped_id(), which may leave gaps."));
+}
