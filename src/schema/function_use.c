@@ -66,36 +66,26 @@ use_in_default(Column *column, Oid function)
 	return (FunctionUse) {column, column != NULL ? tag_of_call(column->expression, function) : NULL};
 }
 
-/* False if the trigger is gone, or has too few arguments to be one of these. */
-bool
-numbering_trigger_read(Oid oid, NumberingTrigger *trigger)
+/* A numbering trigger's arguments begin with a column and a tag. */
+static FunctionUse
+use_in_trigger(Oid oid, Oid function)
 {
 	Relation	catalog = table_open(TriggerRelationId, AccessShareLock);
 	HeapTuple	tuple = get_catalog_object_by_oid(catalog, Anum_pg_trigger_oid, oid);
 	const FormData_pg_trigger *form = HeapTupleIsValid(tuple) ? (Form_pg_trigger) GETSTRUCT(tuple) : NULL;
-	bool		found = form != NULL && form->tgnargs >= 2;
+	FunctionUse use = {0};
 
-	if (found)
+	if (form != NULL && form->tgfoid == function && form->tgnargs >= 2)
 	{
 		bool		isnull;
 		const char *arguments = TextDatumGetCString(heap_getattr(tuple, Anum_pg_trigger_tgargs,
 																 RelationGetDescr(catalog), &isnull));
 
 		/* Each ends in a zero byte. */
-		*trigger = (NumberingTrigger) {form->tgfoid, form->tgrelid, arguments, arguments + strlen(arguments) + 1};
+		use = (FunctionUse) {column_named(form->tgrelid, arguments), arguments + strlen(arguments) + 1};
 	}
 	table_close(catalog, AccessShareLock);
-	return found;
-}
-
-static FunctionUse
-use_in_trigger(Oid oid, Oid function)
-{
-	NumberingTrigger trigger;
-
-	if (!numbering_trigger_read(oid, &trigger) || trigger.function != function)
-		return (FunctionUse) {0};
-	return (FunctionUse) {column_named(trigger.relid, trigger.column), trigger.tag};
+	return use;
 }
 
 /* The object is the function itself, or a domain whose default calls it. */

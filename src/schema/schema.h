@@ -174,16 +174,6 @@ typedef struct FunctionUse
 								 * this */
 } FunctionUse;
 
-/* A trigger whose arguments begin with a column and a tag */
-typedef struct NumberingTrigger
-{
-	Oid			function;
-	Oid			relid;
-	const char *column;
-	const char *tag;
-} NumberingTrigger;
-
-extern bool numbering_trigger_read(Oid oid, NumberingTrigger *trigger);
 extern Node *first_argument(const FuncExpr *call);
 
 /* Lists of FunctionUse pointers */
