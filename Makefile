@@ -24,16 +24,15 @@ TAP_TESTS = 1
 PROVE_TESTS = $(sort $(wildcard test/t/*.pl))
 UNIT_FILES = $(sort $(wildcard test/unit/*.c))
 UNIT_PROGRAMS = $(UNIT_FILES:.c=)
-CLOCK_SHIM = test/lib/faketime_shim.so
-BENCH_FLOOR = test/bench/floor.so
+TEST_LIBRARIES = $(patsubst %.c,%.so,$(wildcard test/lib/*.c test/bench/*.c))
 
-EXTRA_CLEAN = $(UNIT_PROGRAMS) $(CLOCK_SHIM) $(BENCH_FLOOR) tmp_build
+EXTRA_CLEAN = $(UNIT_PROGRAMS) $(TEST_LIBRARIES) tmp_build
 
 PG_CONFIG ?= pg_config
 
 # The goals of docs/development.md install PostgreSQL if they need it, so they
 # must do without PGXS.
-STANDALONE = demo test test-clients test-patroni test-release test-safeguards \
+STANDALONE = demo test test-citus test-clients test-patroni test-release test-safeguards \
 	test-scale test-upgrade test-sanitizers coverage torture bench format lint dist deb
 
 ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
@@ -68,12 +67,12 @@ PURE_SOURCES = $(foreach file,$(SOURCES),$(shell grep -L '"postgres.h"' $(file))
 $(UNIT_PROGRAMS): %: %.c $(PURE_SOURCES:.c=.o) $(wildcard test/unit/*.h)
 	$(CC) $(CFLAGS) -Isrc -o $@ $(filter-out %.h,$^)
 
-$(CLOCK_SHIM) $(BENCH_FLOOR): %.so: %.c
+$(TEST_LIBRARIES): %.so: %.c
 	$(CC) -O2 -I$(includedir_server) $(filter -D%,$(CPPFLAGS)) -shared -fPIC -o $@ $<
 
 .PHONY: test-programs
-test-programs: $(UNIT_PROGRAMS) $(CLOCK_SHIM) $(BENCH_FLOOR)
-installcheck: $(CLOCK_SHIM)
+test-programs: $(UNIT_PROGRAMS) $(TEST_LIBRARIES)
+installcheck: $(TEST_LIBRARIES)
 endif
 
 .PHONY: $(STANDALONE)
@@ -92,6 +91,11 @@ need_suite = test/scripts/need server tap && test/scripts/need repack
 test:
 	@$(need_suite)
 	@$(SANDBOX) $(call run_tests,$(SUITE))
+
+test-citus:
+	@test -f "$$($(PG_CONFIG) --sharedir)/extension/citus.control" || \
+		{ echo "Citus is not installed in the server of $(PG_CONFIG); set PG_CONFIG" >&2; exit 1; }
+	@$(SANDBOX) $(call run_tests,test/citus/*.pl)
 
 test-clients:
 	@test/scripts/need clients

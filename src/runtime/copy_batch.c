@@ -10,8 +10,8 @@
  * 		COALESCE(leaf_forward_draw(arguments, function), <a sequence's next value>)
  *
  * The forwarder is declared stable, which satisfies COPY.  The second term is
- * never reached, but keeps the expression volatile for everybody else.  Without
- * it, ALTER TABLE ... ADD COLUMN would draw once and give all rows that ID.
+ * never reached, but keeps the expression volatile, so that it is evaluated for
+ * each row.  Nobody but COPY gets to see this.
  *
  *-------------------------------------------------------------------------
  */
@@ -24,6 +24,7 @@
 #include "nodes/supportnodes.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "runtime/runtime.h"
 
@@ -58,17 +59,24 @@ batchable_draw(const FuncExpr *draw, Oid forwarder)
 }
 
 /*
- * Planner support function of the draws.  COPY simplifies its defaults outside
- * any query, and draws in queries are left alone.  So are those of a user whom
- * the forwarder would fail.
+ * Others also simplify outside any query, and may evaluate the arm that COPY never
+ * reaches.  They may even do so from a trigger that COPY fires.  What sets COPY apart
+ * is the memory context in which it prepares its defaults.
  */
+static bool
+is_for_copy(const SupportRequestSimplify *request)
+{
+	return request->root == NULL && strcmp(CurrentMemoryContext->name, "COPY") == 0;
+}
+
+/* Planner support function of the draws.  A user whom the forwarder would fail is left alone. */
 Datum
 leaf_draw_support(PG_FUNCTION_ARGS)
 {
 	const SupportRequestSimplify *request = (const SupportRequestSimplify *) PG_GETARG_POINTER(0);
 	Oid			forwarder;
 
-	if (!IsA(request, SupportRequestSimplify) || request->root != NULL ||
+	if (!IsA(request, SupportRequestSimplify) || !is_for_copy(request) ||
 		list_length(request->fcall->args) > MAX_DRAW_ARGUMENTS)
 		PG_RETURN_POINTER(NULL);
 
