@@ -191,6 +191,7 @@ attach_column(Attach *attach)
 		choose_tag(attach);
 
 	attach_check_types(attach);
+	attach_check_workers(attach);
 	if (attach->is_bulk)
 	{
 		attach_check_outside_extensions(attach);

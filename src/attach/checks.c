@@ -16,6 +16,7 @@
 #include "utils/builtins.h"
 
 #include "attach/private.h"
+#include "cluster/cluster.h"
 #include "key/key.h"
 #include "runtime/runtime.h"
 #include "schema/schema.h"
@@ -166,4 +167,18 @@ attach_check_layout_ahead(const Layout *layout, int64 highest)
 				errmsg("existing IDs are ahead of snowflake layout \"%s\"", layout_to_cstring(layout)),
 				errdetail("They reach %lld, so the layout would repeat them.", (long long) highest),
 				errhint("Use %s, or the segment generator.", layouts_above(highest)));
+}
+
+/* Without the worker, every insert would fail. */
+void
+attach_check_workers(const Attach *attach)
+{
+	bool		needs_worker = attach->draw.generator == GENERATOR_SEGMENT ||
+	(attach->draw.generator == GENERATOR_SNOWFLAKE && cluster_worker_id_is_leased());
+
+	if (needs_worker && max_worker_processes == 0)
+		ereport(ERROR,
+				errcode(ERRCODE_INSUFFICIENT_RESOURCES),
+				errmsg("cannot attach a column on a server that can run no background worker"),
+				errhint("Increase max_worker_processes, which is 0."));
 }

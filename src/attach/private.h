@@ -49,6 +49,7 @@ extern void attach_column(Attach *attach);
 
 /* checks.c */
 extern void attach_check_types(const Attach *attach);
+extern void attach_check_workers(const Attach *attach);
 extern void attach_check_outside_extensions(const Attach *attach);
 extern void attach_check_sequence_rights(const Attach *attach);
 extern void attach_check_width(const Attach *attach);

@@ -204,7 +204,16 @@ recall_residents(int places)
 	}
 }
 
-/* Take or keep one of the places that leaf.resident_workers allows, or give it up. */
+static bool
+has_buffers(LeafDatabase *database)
+{
+	return pg_atomic_read_u64(&database->buffer_count) > 0;
+}
+
+/*
+ * Take or keep one of the places that leaf.resident_workers allows, or give it up.
+ * A database with buffers to give back goes before one with none.
+ */
 bool
 worker_may_stay(bool wants_to)
 {
@@ -214,7 +223,8 @@ worker_may_stay(bool wants_to)
 	LWLockAcquire(&leaf_shared->lock, LW_EXCLUSIVE);
 	foreach_database(database)
 	{
-		if (database != leaf_database && database->worker != NULL && database->worker_is_resident)
+		if (database != leaf_database && database->worker != NULL && database->worker_is_resident &&
+			(has_buffers(database) || !has_buffers(leaf_database)))
 			places--;
 	}
 	resident = leaf_database->worker_is_resident = wants_to && places > 0;

@@ -5,9 +5,9 @@
  *
  * A reservation must commit whatever becomes of the transaction that needs it,
  * so it takes a process of its own.  Each database has at most one, started on
- * demand.  A resident worker stays while its database has buffers, to give them
- * back at shutdown and to be there when slots are short.  Any other leaves soon
- * after the last request.  Both make way for another database, and for commands
+ * demand.  A resident worker stays, to give buffers back at shutdown and to keep
+ * its slot from parallel queries.  Any other leaves soon after the last
+ * request.  Both make way for another database, and for commands
  * such as DROP DATABASE that need theirs to be empty.  A resident one that has
  * yielded its slot is started again by another, once there is a slot to spare.
  *
@@ -16,6 +16,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "commands/extension.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
@@ -54,6 +55,7 @@ static const RequestHandler *const handlers[] = {
 };
 
 static volatile sig_atomic_t terminated;
+static bool is_installed;		/* as of the last clean_up() */
 
 /*
  * The database's owner may have set any of these with ALTER DATABASE.  Some
@@ -169,6 +171,7 @@ clean_up(void)
 	store_unstored_floors();
 	StartTransactionCommand();
 	MyProc->roleId = shmem_database_owner();
+	is_installed = OidIsValid(get_extension_oid("leaf", true));
 	CommitTransactionCommand();
 
 	/* Autovacuum learns of our dead rows from this. */
@@ -209,7 +212,7 @@ wait_for_work(int64 idle_ms)
 	}
 
 	connection_close();
-	if (!worker_may_stay(pg_atomic_read_u64(&leaf_database->buffer_count) > 0))
+	if (!worker_may_stay(is_installed))
 		return false;
 	sleep_on_latch(POLL_MS, LEAF_WAIT_IDLE);
 	return true;

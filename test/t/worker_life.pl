@@ -149,6 +149,9 @@ fails_with(
 	'53000',
 	qr/max_worker_processes is 0/,
 	'with no slots at all, a draw does not wait');
+$node->sql('CREATE TABLE unserved (id serial)');
+fails_with($node->attempt("SELECT $_"), '53000', qr/no background worker/, "and $_ is refused")
+  for "leaf_attach('unserved', 'id')", 'leaf_attach_all()';
 
 $node->append_conf('postgresql.conf', <<~'CONF');
 	max_worker_processes = 1

@@ -1,4 +1,4 @@
-# A worker stays while its database has buffers, and is in nobody's way.
+# A worker stays for its database, and is in nobody's way.
 
 use strict;
 use warnings FATAL => 'all';
@@ -65,7 +65,10 @@ $client->sql(<<~'SQL');
 	    PERFORM pg_advisory_xact_lock_shared(1) WHERE pg_backend_pid() <> leader;
 	END $$;
 	SQL
-residents(1);
+configure($node, 'leaf.idle_timeout' => 1);
+$node->wait_for('SELECT count(*) = 0 FROM leaf_buffers()', db => 'first');
+configure($node, 'leaf.idle_timeout' => 0);
+is(residents(1), 'first', 'a worker stays when all its tags are idle');
 my $force = $node->pg_version >= 16 ? 'debug_parallel_query' : 'force_parallel_mode';
 my @hogs = map { $node->session(db => 'first', options => "-c $force=on") } 1 .. 2;
 $hogs[0]->submit('SELECT occupy_slot(' . $hogs[0]->pid . ')');
@@ -97,7 +100,10 @@ for (
 $node->sql("SELECT $ORDER", db => 'clone');
 is(residents(1), 'clone', "another database's worker takes its place");
 $node->sql('TRUNCATE leaf_alloc', db => 'clone');
-is(residents(0), '', 'and leaves when it has no buffers');
+$node->sql("SELECT FROM leaf_advance_tag('order', 0); SELECT $ORDER", db => 'second');
+is(residents(1), 'second', 'one without buffers gives its place to one that has some');
+$node->sql('DROP EXTENSION leaf', db => 'second');
+is(residents(0), '', 'and none stays without the extension');
 
 # A resident worker that has made way leaves no gap at the next shutdown.
 $node->restart;
