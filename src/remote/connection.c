@@ -12,6 +12,7 @@
  */
 #include "postgres.h"
 
+#include "common/pg_prng.h"
 #include "libpq-fe.h"
 #include "mb/pg_wchar.h"
 #include "storage/latch.h"
@@ -30,6 +31,7 @@
 
 typedef struct Options
 {
+	bool		is_balanced;	/* load_balance_hosts is "random" */
 	int			count;
 	const char *keywords[MAX_OPTIONS + 1];
 	const char *values[MAX_OPTIONS + 1];
@@ -164,6 +166,8 @@ options_for_host(Options *options, uint32 host)
 		}
 		else if (strcmp(keyword, "connect_timeout") == 0 && strtol(value, NULL, 10) > 0)
 			timeout_ms = (int) Min(strtol(value, NULL, 10), PG_INT32_MAX / 1000) * 1000;
+		else if (strcmp(keyword, "load_balance_hosts") == 0)
+			options->is_balanced = strcmp(value, "random") == 0;
 		add_option(options, keyword, value);
 	}
 	PQconninfoFree(parsed);
@@ -200,14 +204,17 @@ try_all_hosts(void)
 {
 	StringInfoData problems;
 	Options		options;
-	int			hosts = 1;
+	int			hosts = options_for_host(&options, 0);
+
+	if (options.is_balanced)
+		leaf_database->allocator_host = pg_prng_uint32(&pg_global_prng_state);
 
 	initStringInfo(&problems);
 	for (int i = 0; i < hosts; i++)
 	{
 		const char *problem;
 
-		hosts = options_for_host(&options, leaf_database->allocator_host);
+		options_for_host(&options, leaf_database->allocator_host);
 		if ((problem = try_host(&options)) == NULL)
 			return;
 

@@ -25,6 +25,7 @@ int			leaf_worker_lease = 30 * 60;
 int			leaf_failover_skip = -1;
 int			leaf_idle_timeout = 30 * 60 * 1000;
 int			leaf_resident_workers = 1;
+bool		leaf_subscriber_draws;
 int			leaf_id_increment = 1;
 int			leaf_id_offset = NO_OFFSET;
 
@@ -43,6 +44,12 @@ assign_number(int newval, void *extra)
 }
 
 static void
+assign_boolean(bool newval, void *extra)
+{
+	cache_version++;
+}
+
+static void
 assign_string(const char *newval, void *extra)
 {
 	cache_version++;
@@ -55,12 +62,38 @@ is_secret(const PQconninfoOption *option)
 	return option->dispchar[0] == '*' || strncmp(option->keyword, "scram_", strlen("scram_")) == 0;
 }
 
+static int
+count_items(const PQconninfoOption *option, const char *keyword)
+{
+	int			count = 1;
+
+	while (strcmp(option->keyword, keyword) != 0)
+		option++;
+	if (option->val == NULL || option->val[0] == '\0')
+		return 0;
+	for (const char *comma = option->val; (comma = strchr(comma, ',')) != NULL; comma++)
+		count++;
+	return count;
+}
+
+/* libpq would check this, but is given one host at a time. */
+static bool
+lists_match(const PQconninfoOption *options)
+{
+	int			hosts = count_items(options, "host");
+	int			addresses = count_items(options, "hostaddr");
+	int			ports = count_items(options, "port");
+
+	return (hosts == 0 || addresses == 0 || hosts == addresses) && (ports <= 1 || ports == Max(hosts, addresses));
+}
+
 /* The messages never quote the value, which may contain a password. */
 static bool
 check_allocator(char **newval, void **extra, GucSource source)
 {
 	PQconninfoOption *options = PQconninfoParse(*newval, NULL);
 	bool		has_password = false;
+	bool		is_matched;
 
 	if (options == NULL)
 	{
@@ -71,6 +104,7 @@ check_allocator(char **newval, void **extra, GucSource source)
 
 	for (const PQconninfoOption *option = options; option->keyword; option++)
 		has_password |= option->val != NULL && is_secret(option);
+	is_matched = lists_match(options);
 	PQconninfoFree(options);
 
 	if (has_password)
@@ -79,7 +113,12 @@ check_allocator(char **newval, void **extra, GucSource source)
 		GUC_check_errdetail("Every user can read this setting.");
 		GUC_check_errhint("Name a password file with \"passfile\".");
 	}
-	return !has_password;
+	else if (!is_matched)
+	{
+		GUC_check_errmsg("leaf.allocator has lists of unequal length");
+		GUC_check_errhint("Give one port, or one for each host; and an address for each host, or none.");
+	}
+	return !has_password && is_matched;
 }
 
 void
@@ -134,7 +173,7 @@ settings_define(void)
 							PGC_SIGHUP, GUC_UNIT_S, NULL, NULL, NULL);
 	DefineCustomIntVariable(compat_setting_name("leaf.failover_skip"),
 							"Sets by how many of its largest segments each tag advances on a new timeline.",
-							"-1 means 16 in a database that has served nodes, and otherwise 0.",
+							"-1 means 16 in a database that has served nodes or on a server without synchronous standbys, and otherwise 0.",
 							&leaf_failover_skip, leaf_failover_skip, -1, INT_MAX,
 							PGC_SIGHUP, 0, NULL, NULL, NULL);
 	DefineCustomIntVariable(compat_setting_name("leaf.idle_timeout"),
@@ -143,10 +182,15 @@ settings_define(void)
 							&leaf_idle_timeout, leaf_idle_timeout, 0, INT_MAX,
 							PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL, NULL);
 	DefineCustomIntVariable(compat_setting_name("leaf.resident_workers"),
-							"Sets how many databases keep their worker while they have buffers.",
+							"Sets how many databases keep their worker while it is idle.",
 							NULL,
 							&leaf_resident_workers, leaf_resident_workers, 0, INT_MAX,
 							PGC_SIGHUP, 0, NULL, NULL, NULL);
+	DefineCustomBoolVariable(compat_setting_name("leaf.subscriber_draws"),
+							 "Lets a subscriber draw for tables that an enabled subscription writes.",
+							 "Turn it on only if something else keeps its IDs apart from the publisher's.",
+							 &leaf_subscriber_draws, false,
+							 PGC_SUSET, 0, NULL, assign_boolean, NULL);
 	discard_all_define_setting(compat_setting_name(DISCARD_ALL_SETTING));
 	compat_sort_settings();
 	MarkGUCPrefixReserved("leaf");

@@ -168,6 +168,7 @@ extern int	leaf_worker_lease;
 extern int	leaf_failover_skip;
 extern int	leaf_idle_timeout;
 extern int	leaf_resident_workers;
+extern bool leaf_subscriber_draws;
 
 /*
  * Rises whenever something changes that a draw depends on.  What a backend
@@ -257,6 +258,9 @@ typedef struct LeafDatabase
 
 	/* worker/giveback.c; rises after each commit that has lowered a max_id */
 	pg_atomic_uint64 give_backs;
+
+	/* cluster/mark.c; rises with each join or leave */
+	pg_atomic_uint64 mark_changes;
 
 	LWLock		lock;			/* guards all below */
 

@@ -55,5 +55,31 @@ is(take(session_with($allocator, dbname => 'other'), $ORDER),
 	5_000_000, 'another database of that server is another allocator');
 fails_with($old->attempt("SELECT $ORDER"), '55000', qr/is behind/, 'whose buffers the first one does not get');
 
+for ('host=a,b port=1,2,3', 'host=a,b,c port=1,2', 'port=1,2', 'host=a,b hostaddr=127.0.0.1')
+{
+	fails_with($new->attempt("SET leaf.allocator = '$_'"), '22023', qr/lists of unequal length/, "$_ is refused");
+}
+is($node->attempt("LOAD 'leaf'; SET leaf.allocator = 'host=a,b port=1'")->{err}, '', 'one port serves all hosts');
+
+SKIP:
+{
+	skip 'libpq balances from version 16 on', 1 if $node->pg_version < 16;
+
+	# Both hosts are the allocator's, and tell apart by the error of a login that it lacks.
+	my ($host, $port) = ($allocator->host, $allocator->port);
+	my $session = $node->session(options => '-c leaf.refill_timeout=40');
+	my ($attempt, %first);
+
+	wait_until(
+		'each host has been tried first',
+		sub {
+			$attempt++;
+			$session->sql("SET leaf.allocator = 'host=$host,$host/. port=$port user=unknown_$attempt load_balance_hosts=random'");
+			$first{$1} = 1 if $session->attempt("SELECT $ORDER")->{err} =~ m{on socket "(.*?)"};
+			return keys %first == 2;
+		});
+	is(keys %first, 2, 'load_balance_hosts picks the first host at random');
+}
+
 nothing_repeated();
 done_testing();
