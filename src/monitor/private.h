@@ -58,6 +58,9 @@ extern void check_columns(const Health *health);
 extern void check_standbys(const Health *health);
 extern void check_unattached_keys(const Health *health);
 
+/* sequences.c */
+extern void check_sequences(const Health *health);
+
 /* publication.c */
 extern void check_publications(const Health *health);
 

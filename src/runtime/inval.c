@@ -17,7 +17,7 @@
 
 #include "runtime/runtime.h"
 
-#define MAX_LISTENERS 8
+#define MAX_LISTENERS 16
 
 /* A reader that is further behind than this must start afresh. */
 #define LOG_SIZE 1024

@@ -79,6 +79,7 @@ add_database(void)
 	database->oid = MyDatabaseId;
 	pg_atomic_init_u64(&database->buffer_count, 0);
 	pg_atomic_init_u64(&database->give_backs, 0);
+	pg_atomic_init_u64(&database->mark_changes, 0);
 	LWLockInitialize(&database->lock, leaf_shared->tranche_id);
 
 	database->next = leaf_shared->databases;
