@@ -20,8 +20,7 @@
 #include "storage/proc.h"
 #include "utils/dsa.h"
 
-#include "arith/range.h"
-#include "arith/tick.h"
+#include "arith/arith.h"
 
 /* ----------
  * The two clocks that leaf reads

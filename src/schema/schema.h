@@ -17,7 +17,7 @@
 #include "storage/lockdefs.h"
 #include "utils/snapshot.h"
 
-#include "arith/layout.h"
+#include "arith/arith.h"
 
 /* ----------
  * Users' columns, and the generators that their defaults call (column.c)

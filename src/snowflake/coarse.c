@@ -13,7 +13,7 @@
 
 #include "common/hashfn.h"
 
-#include "arith/layout.h"
+#include "arith/arith.h"
 #include "runtime/runtime.h"
 #include "snowflake/snowflake.h"
 

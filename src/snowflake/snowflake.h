@@ -10,7 +10,7 @@
 
 #include "fmgr.h"
 
-#include "arith/layout.h"
+#include "arith/arith.h"
 #include "request/request.h"
 #include "runtime/runtime.h"
 

@@ -17,7 +17,7 @@
 #include "utils/relcache.h"
 #include "utils/snapshot.h"
 
-#include "arith/range.h"
+#include "arith/arith.h"
 
 /* ----------
  * Finding the extension's own relations (extension.c)

@@ -1,1 +1,0 @@
-#include "arith/arith.h"
