@@ -130,6 +130,14 @@ stamp_row(HeapTuple tuple, TupleDesc desc, int64 max_id)
 	return heap_modify_tuple_by_cols(tuple, desc, lengthof(columns), columns, values, nulls);
 }
 
+/* A peer's row says nothing of IDs that are ours by stripe, or from an allocator. */
+static void
+discard_for_edit(const char *tag)
+{
+	if (!applying_replicated_change() || (cluster_increment() == 1 && !cluster_has_allocator()))
+		edit_discard_tag(tag);
+}
+
 static HeapTuple
 before_update(const TriggerData *trigger, const EditedRow *old)
 {
@@ -163,7 +171,7 @@ before_update(const TriggerData *trigger, const EditedRow *old)
 		new.max_id = starting_max_id(&new);
 	}
 	else if (assigns_max_id || new.max_id != old->max_id || new.cache != old->cache)
-		edit_discard_tag(old->tag);
+		discard_for_edit(old->tag);
 	return stamp_row(trigger->tg_newtuple, desc, new.max_id);
 }
 
@@ -192,7 +200,7 @@ before_insert(const TriggerData *trigger, const EditedRow *new)
 	if ((applying_replicated_change() || loading_dump()) && tag_lock(tag) >= 0)
 	{
 		merge_row(trigger, new);
-		edit_discard_tag(tag);
+		discard_for_edit(tag);
 		return NULL;
 	}
 	edit_reset_new_tag(tag);

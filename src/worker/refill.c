@@ -95,11 +95,29 @@ begin_remote_refill(Task *task)
 		begin_refill(task, task->request->kind == REQUEST_SEGMENT, NO_ID);
 }
 
+/*
+ * An allocator knows of no lower bound.  We take it past one by reserving the IDs
+ * below, as a block that nobody uses.  The round may have fetched a range already.
+ */
 static void
 fetch_range(Task *task)
 {
+	const char *tag = task->request->name;
+	const RangeRequest *ask = &task->ask;
+	Reservation *granted = &task->reply.reservation;
+
 	begin_remote_refill(task);
-	task->reply.reservation = allocator_reserve(task->request->name, &task->ask);
+	if (granted->cache == 0)
+		*granted = allocator_reserve(tag, ask);
+	if (granted->range.start >= ask->at_least)
+		return;
+
+	if (granted->range.end < ask->at_least)
+		allocator_reserve(tag, &(RangeRequest) {.is_block = true, .wanted = ask->at_least - granted->range.end});
+	if (granted->range.end <= ask->at_least || ask->is_block)
+		*granted = allocator_reserve(tag, ask);
+	else
+		granted->range.start = ask->at_least;
 }
 
 /* Lock the buffer and raise its floor, unless the tag has been edited. */

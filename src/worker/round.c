@@ -270,7 +270,7 @@ call_allocator(Round *round)
 	{
 		Task	   *task = round->tasks[i];
 
-		if (task->reply.reservation.cache == 0)
+		if (task->reply.reservation.cache == 0 || task->reply.reservation.range.start < task->ask.at_least)
 		{
 			run_step(task, connect_to_allocator);
 			run_step(task, task->handler->call_allocator);
