@@ -26,6 +26,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "schema/distributed.h"
 #include "schema/schema.h"
 
 static bool
@@ -45,6 +46,8 @@ read_relation(Column *column)
 	ReleaseSysCache(tuple);
 
 	if (column->relpersistence == RELPERSISTENCE_TEMP && !isTempNamespace(column->relnamespace))
+		return false;
+	if (table_is_shard(column->relid))
 		return false;
 	return is_table_kind(column->relkind) || column->relkind == RELKIND_VIEW;
 }

@@ -112,8 +112,8 @@ extern Draw draw_from_expression(Node *expression);
 /*
  * column.c
  *
- * Lists hold Column pointers.  Dropped columns, other kinds of relation and
- * other connections' temporary tables are left out, or read as NULL.
+ * Lists hold Column pointers.  Dropped columns, other kinds of relation, shards
+ * and other connections' temporary tables are left out, or read as NULL.
  */
 extern Column *column_read(Oid relid, AttrNumber attnum);
 extern Column *column_named(Oid relid, const char *name);
@@ -294,7 +294,7 @@ extern void search_end(IdSearch *search);
  * ----------
  */
 
-/* As scan_column(), but a foreign table is queried with a role's user mapping. */
+/* As scan_column(), but a foreign or distributed table is queried, with a role's user mapping. */
 extern void search_column(IdSearch *search, const Column *column, Oid reader);
 
 /* In these columns and their children, which the current user must be able to read */

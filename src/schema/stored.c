@@ -3,8 +3,8 @@
  * stored.c
  *	  The highest ID that users' columns hold.
  *
- * The caller needs the rights that a query would, but only a foreign table gets
- * one; see scan.c.
+ * The caller needs the rights that a query would, but only a table whose rows are
+ * on other servers gets one; see scan.c.
  *
  *-------------------------------------------------------------------------
  */
@@ -22,6 +22,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 
+#include "schema/distributed.h"
 #include "schema/schema.h"
 
 /* A number column is left bare, so that its index can be used. */
@@ -45,7 +46,7 @@ number_expression(const Column *column)
  * would.  Values that no generator could produce do not count.
  */
 static int64
-highest_in_foreign_table(const Column *column, Oid reader)
+highest_by_query(const Column *column, Oid reader)
 {
 	const char *number = number_expression(column);
 	const char *table = quote_qualified_identifier(get_namespace_name(column->relnamespace), get_rel_name(column->relid));
@@ -73,10 +74,15 @@ highest_in_foreign_table(const Column *column, Oid reader)
 void
 search_column(IdSearch *search, const Column *column, Oid reader)
 {
-	int64		highest = column->relkind == RELKIND_FOREIGN_TABLE ? highest_in_foreign_table(column, reader) : NO_HIGHEST_ID;
+	int64		highest;
 
-	search->highest = Max(search->highest, highest);
-	scan_column(search, column);
+	if (column->relkind == RELKIND_FOREIGN_TABLE || (column->relkind == RELKIND_RELATION && table_is_distributed(column->relid)))
+	{
+		highest = highest_by_query(column, reader);
+		search->highest = Max(search->highest, highest);
+	}
+	else
+		scan_column(search, column);
 }
 
 static bool

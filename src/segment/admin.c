@@ -50,6 +50,7 @@ admin_begin(bool node_ok)
 	bool		remote;
 
 	admin_check_caller();
+	cluster_check_not_stray();
 	if (XactReadOnly)
 		ereport(ERROR,
 				errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),

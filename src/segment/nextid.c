@@ -74,6 +74,7 @@ check_tag(Datum tag)
 	const char *name = tag_from_datum(tag);
 	SessionTag *session_tag;
 
+	cluster_check_draw(name);
 	tag_acl_check(name, false);
 	if (draw_hooks.before_draw != NULL)
 		draw_hooks.before_draw(name);
@@ -245,6 +246,7 @@ draw_transient(Datum tag, const char *function, TagCreator create, void *arg)
 	SessionTag *session_tag = session_tag_get_transient(tag);
 	int64		id;
 
+	cluster_check_draw(session_tag->tag);
 	use_source(session_tag, source);
 	if (draw_again(session_tag, &id))
 		return id;

@@ -54,7 +54,7 @@ alloc_insert(Table *table, const char *tag, const TagSpec *spec)
 		if (!lookup_tag(table, parent))
 			report_missing_tag(parent);
 		row = alloc_read_row(table->row);
-		row.max_id = 1;
+		row.max_id = Max(spec->start, 1);
 	}
 
 	timeline_note_fork();

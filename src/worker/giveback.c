@@ -30,7 +30,7 @@ database_gives_back(Task *task)
 	if (cluster_has_allocator() || cluster_increment() != 1 || !OidIsValid(mark))
 		return false;
 	if (lock_or_report(mark, RowExclusiveLock, &task->reply.blocker))
-		return !database_has_served();
+		return !cluster_is_shared();
 	task->reply.outcome = OUTCOME_BLOCKED;
 	return false;
 }

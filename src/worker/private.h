@@ -33,6 +33,8 @@ typedef struct Task
 	TagBuffer  *buffer;
 	uint64		generation;		/* an edit since then makes it worthless */
 	TransactionId reserved_by;	/* if it is a segment that may go back */
+	List	   *grants;			/* the coordinator's, on their way to
+								 * leaf_grant */
 } Task;
 
 typedef void (*TaskStep) (Task *task);
@@ -90,6 +92,9 @@ extern void publish_segment(Task *task);
 extern void conclude_refill(Task *task);
 
 extern void refill_buffer(const Task *task, uint64 source_id);
+
+/* In grants.c */
+extern void refresh_grants(const Task *task);
 
 /* ----------
  * Writing a node's floors to leaf_floor (floors.c)
