@@ -14,6 +14,7 @@
 #include "fmgr.h"
 #include "utils/memutils.h"
 
+#include "request/request.h"
 #include "store/store.h"
 
 #define GRANT_EDIT_TRIGGER "leaf_edit"
@@ -86,6 +87,10 @@ extern bool tag_acl_is_held(const char *tag);
 
 /* Make the table's trigger ENABLE ALWAYS again, unless that takes a wait. */
 extern void tag_acl_restore_trigger(void);
+
+/* For a Citus worker, in coordinator.c.  The second is false if it would have to wait. */
+extern void coordinator_fetch_grants(const char *tag);
+extern bool tag_acl_store_copy(const TagGrants *grants, Blocker *blocker);
 
 /* For the triggers of leaf_alloc */
 extern void tag_acl_renamed(const char *old_tag, const char *new_tag);

@@ -150,13 +150,27 @@ report_denied(const char *tag, bool is_open)
 			errhint("A role that administers tags can allow it with %s.", call));
 }
 
+/* A copy that is missing, or that would refuse the draw, may be out of date. */
+static TagAcl *
+coordinator_acl(const char *tag, bool treat_as_closed)
+{
+	TagAcl	   *acl = acl_cache_get(tag);
+
+	if (acl->has_rows && ((acl->is_open && !treat_as_closed) || may_draw(acl, GetUserId(), 0)))
+		return acl;
+	coordinator_fetch_grants(tag);
+	acl = acl_cache_get(tag);
+	acl->is_open &= acl->has_rows || !RecoveryInProgress();
+	return acl;
+}
+
 bool
 tag_acl_check(const char *tag, bool treat_as_closed)
 {
 	TagAcl	   *acl;
 
 	tag_acl_notice_changes();
-	acl = acl_cache_get(tag);
+	acl = unlikely(cluster_is_citus_worker()) ? coordinator_acl(tag, treat_as_closed) : acl_cache_get(tag);
 	if (acl->is_open && !treat_as_closed)
 		return true;
 	if (!may_draw(acl, GetUserId(), 0))

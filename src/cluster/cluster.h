@@ -56,13 +56,19 @@ extern ClusterRole cluster_role(void);
 /* Is it CLUSTER_NODE or CLUSTER_CITUS_WORKER?  This is quicker to find out. */
 extern bool cluster_has_allocator(void);
 
+/* Likewise for the second alone */
+extern bool cluster_is_citus_worker(void);
+
 /* May other databases hand out IDs of our tags?  A node of itself counts. */
 extern bool cluster_is_shared(void);
 
 /* Call before drawing, and again whenever cache_version has risen. */
 extern void cluster_check_draw(const char *tag);
 extern void cluster_check_counting(void);
+
+/* Before administering tags */
 extern void cluster_check_not_stray(void);
+extern void cluster_check_not_citus_worker(void);
 
 /* ----------
  * Where this connection's IDs come from (source.c)
@@ -76,6 +82,7 @@ typedef struct Source
 	uint64		allocator_id;	/* stands for cluster_allocator(); 0 if none */
 	Stripe		stripe;
 	bool		on_standby;
+	bool		is_citus_worker;	/* the allocator is its coordinator */
 } Source;
 
 /* Assumed until cluster_notice_promotion() has looked. */

@@ -15,9 +15,15 @@
 #include "store/store.h"
 
 bool
+cluster_is_citus_worker(void)
+{
+	return citus_place() == CITUS_WORKER && leaf_allocator[0] == '\0' && leaf_id_increment == 1;
+}
+
+bool
 cluster_has_allocator(void)
 {
-	return leaf_allocator[0] != '\0' || (leaf_id_increment == 1 && citus_place() == CITUS_WORKER);
+	return leaf_allocator[0] != '\0' || cluster_is_citus_worker();
 }
 
 /* This needs a transaction, and raises no error if the settings are in doubt. */
@@ -81,7 +87,7 @@ check_subscriber(const char *tag)
 {
 	Oid			relid;
 
-	if ((tag == NULL && leaf_worker_id != NO_WORKER_ID) || applying_replicated_change() ||
+	if (leaf_subscriber_draws || (tag == NULL && leaf_worker_id != NO_WORKER_ID) || applying_replicated_change() ||
 		!OidIsValid(relid = subscribed_table_drawing(tag)) || cluster_role() != CLUSTER_SUBSCRIBER)
 		return;
 
@@ -107,6 +113,17 @@ cluster_check_draw(const char *tag)
 		cluster_check_not_stray();
 	if (unlikely(role == CLUSTER_SUBSCRIBER))
 		check_subscriber(tag);
+}
+
+/* What a worker did to its own tags or grants would have no effect. */
+void
+cluster_check_not_citus_worker(void)
+{
+	if (cluster_is_citus_worker())
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot administer tags on a Citus worker"),
+				errhint("Do it on the coordinator."));
 }
 
 /* For gapless numbers */

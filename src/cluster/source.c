@@ -94,6 +94,7 @@ cluster_source(void)
 		sharing_is_valid(ERROR);
 		source.stripe = current_stripe();
 		source.allocator_id = current_allocator_id();
+		source.is_citus_worker = source.allocator_id == COORDINATOR_ID;
 		source.on_standby = cluster_on_standby;
 		source.id = source_digest(&source, source.allocator_id);
 		source_version = version;

@@ -297,6 +297,58 @@ allocator_advance(const char *tag, const TagSpec *spec, bool may_create)
 }
 
 /*
+ * The right to administer tags rests on privileges that Citus does not copy, so
+ * here it becomes a grant.  A scope has that through its parent.
+ */
+static List *
+fetch_grantees(const char *tag, bool with_administrators)
+{
+	RemoteQuery query = {
+		.sql = psprintf("SELECT role::pg_catalog.text COLLATE pg_catalog.\"C\" FROM %s.leaf_grant"
+						" WHERE biz_tag OPERATOR(pg_catalog.=) $1 AND granted AND role IS NOT NULL"
+						" UNION SELECT rolname::pg_catalog.text FROM pg_catalog.pg_roles"
+						" WHERE $2 AND NOT rolsuper AND NOT pg_catalog.starts_with(rolname::pg_catalog.text, 'pg_')"
+						" AND pg_catalog.has_table_privilege(oid, $3, 'INSERT')"
+						" AND pg_catalog.has_table_privilege(oid, $3, 'UPDATE')"
+						" AND pg_catalog.has_table_privilege(oid, $3, 'DELETE')", schema)
+	};
+	List	   *grantees = NIL;
+	char	  **names;
+	int			count;
+
+	add_text(&query, TEXTOID, tag);
+	add_number(&query, BOOLOID, with_administrators);
+	add_text(&query, TEXTOID, psprintf("%s.leaf_alloc", schema));
+	names = connection_query_rows(&query, &count, 1);
+	for (int i = 0; i < count; i++)
+	{
+		if (names[i] == NULL)
+			connection_refuse_reply("a grantee is null");
+		grantees = lappend(grantees, names[i]);
+	}
+	return grantees;
+}
+
+TagGrants *
+allocator_grants(const char *tag)
+{
+	RemoteQuery query = {
+		.sql = psprintf("SELECT granted IS NOT NULL OR EXISTS (SELECT FROM %1$s.leaf_alloc WHERE biz_tag OPERATOR(pg_catalog.=) $1),"
+						" granted IS NOT FALSE, parent FROM (SELECT) one LEFT JOIN %1$s.leaf_grant"
+						" ON biz_tag OPERATOR(pg_catalog.=) $1 AND grantee OPERATOR(pg_catalog.=) 'public'", schema)
+	};
+	TagGrants  *grants = palloc(sizeof(TagGrants));
+	char	  **row;
+
+	add_text(&query, TEXTOID, tag);
+	row = connection_query(&query, 1, 3);
+	*grants = (TagGrants) {tag, read_boolean(row[0]), read_boolean(row[1]), row[2]};
+	if (grants->exists)
+		grants->grantees = fetch_grantees(tag, grants->parent == NULL);
+	return grants;
+}
+
+/*
  * Uniqueness does not depend on the clocks agreeing.  But a node far ahead
  * would keep IDs from others for long, and one far behind could not use its
  * lease.

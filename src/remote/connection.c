@@ -320,13 +320,12 @@ connection_refuse_reply(const char *problem)
 	connection_fail(psprintf("the allocator's reply is malformed: %s", problem), NULL);
 }
 
-/* Run a query to its very end, and return its values row by row; a null becomes NULL. */
-char	  **
-connection_query(const RemoteQuery *query, int rows, int columns)
+/* Run a query to its very end. */
+static void
+run_query(const RemoteQuery *query)
 {
 	int64		deadline = steady_clock_ms() + timeout_ms;
 	PGresult   *next;
-	char	  **values;
 
 	if (!PQsendQueryParams(connection, query->sql, query->count, query->types, query->values,
 						   NULL, NULL, 0))
@@ -345,6 +344,13 @@ connection_query(const RemoteQuery *query, int rows, int columns)
 
 	if (PQresultStatus(result) != PGRES_TUPLES_OK)
 		report_remote_error();
+}
+
+static char **
+result_values(int rows, int columns)
+{
+	char	  **values;
+
 	if (PQntuples(result) != rows || PQnfields(result) != columns)
 		connection_refuse_reply(psprintf("it has %d rows of %d columns, not %d of %d",
 										 PQntuples(result), PQnfields(result), rows, columns));
@@ -353,4 +359,21 @@ connection_query(const RemoteQuery *query, int rows, int columns)
 	for (int i = 0; i < rows * columns; i++)
 		values[i] = PQgetisnull(result, i / columns, i % columns) ? NULL : pstrdup(PQgetvalue(result, i / columns, i % columns));
 	return values;
+}
+
+/* A query's values, row by row; a null becomes NULL. */
+char	  **
+connection_query(const RemoteQuery *query, int rows, int columns)
+{
+	run_query(query);
+	return result_values(rows, columns);
+}
+
+/* The same for any number of rows */
+char	  **
+connection_query_rows(const RemoteQuery *query, int *rows, int columns)
+{
+	run_query(query);
+	*rows = PQntuples(result);
+	return result_values(*rows, columns);
 }

@@ -8,6 +8,7 @@
 #ifndef LEAF_REMOTE_H
 #define LEAF_REMOTE_H
 
+#include "request/request.h"
 #include "store/store.h"
 
 /* ----------
@@ -30,6 +31,7 @@ extern void allocator_reserve_together(RemoteRange *ranges, int count);
 extern bool allocator_create_scope(const char *tag, int parent_length);
 extern bool allocator_inspect(const char *tag, int64 *max_id);
 extern bool allocator_advance(const char *tag, const TagSpec *spec, bool may_create);
+extern TagGrants *allocator_grants(const char *tag);
 extern Lease allocator_lease(const char *node, const LeaseRequest *ask);
 
 /* ----------
@@ -51,6 +53,7 @@ typedef struct RemoteQuery
 extern bool connection_open(const char *conninfo);
 extern int	connection_timeout_ms(void);
 extern char **connection_query(const RemoteQuery *query, int rows, int columns);
+extern char **connection_query_rows(const RemoteQuery *query, int *rows, int columns);
 extern void connection_refuse_reply(const char *problem) __attribute__((noreturn));
 extern void connection_close(void);
 extern void connection_fail(const char *message, const char *hint) __attribute__((noreturn));

@@ -38,6 +38,9 @@ LEAF_REQUEST(REQUEST_GIVE_BACK, give_back_handler, "leaf_alloc", "give back IDs 
 LEAF_REQUEST(REQUEST_LEASE, lease_handler, "leaf_worker", "lease a worker ID")
 LEAF_REQUEST(REQUEST_NODE_LEASE, node_lease_handler, "leaf_worker", "lease a worker ID")
 
+/* Copy a tag's grants from a Citus coordinator */
+LEAF_REQUEST(REQUEST_GRANTS, grants_handler, "leaf_grant", "look up the grants of tag \"%s\"")
+
 /* Make the triggers of the table that it names ENABLE ALWAYS again */
 LEAF_REQUEST(REQUEST_RESTORE_TRIGGERS, restore_triggers_handler, "that table", "restore the triggers of %s")
 

@@ -71,6 +71,16 @@ typedef struct Request
 	uint64		expected_version;
 } Request;
 
+/* What REQUEST_GRANTS brings from the coordinator */
+typedef struct TagGrants
+{
+	const char *tag;
+	bool		exists;
+	bool		is_open;
+	const char *parent;			/* NULL unless it is a scope */
+	List	   *grantees;		/* names; those of administrators too */
+} TagGrants;
+
 typedef enum Outcome
 {
 	OUTCOME_DONE,
