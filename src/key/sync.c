@@ -11,6 +11,7 @@
 #include "funcapi.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
+#include "utils/tuplestore.h"
 
 #include "key/key.h"
 #include "schema/schema.h"

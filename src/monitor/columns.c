@@ -156,7 +156,7 @@ read_rows_of_scopes(const List *gauges, const Ledger *ledger)
 
 	if (gauges == NIL || !ledger_begin(&table, ledger))
 		return;
-	scan = table_beginscan(table.relation, table.snapshot, 0, NULL);
+	scan = table_beginscan_strat(table.relation, table.snapshot, 0, NULL, true, true);
 	while (table_scan_getnextslot(scan, ForwardScanDirection, table.row))
 	{
 		char	   *tag = TextDatumGetCString(row_get(table.row, Anum_leaf_alloc_biz_tag));

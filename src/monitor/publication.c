@@ -18,6 +18,7 @@
 #include "utils/syscache.h"
 
 #include "monitor/private.h"
+#include "runtime/compat.h"
 #include "schema/schema.h"
 #include "store/store.h"
 
@@ -33,11 +34,11 @@ publications_of(Oid relid)
 	if (relkind != RELKIND_RELATION && relkind != RELKIND_PARTITIONED_TABLE)
 		return NIL;
 
-	publications = GetAllTablesPublications();
 	lineage = lcons_oid(relid, get_partition_ancestors(relid));
+	publications = list_difference_oid(GetAllTablesPublications(), compat_publications_excluding(llast_oid(lineage)));
 	foreach(cell, lineage)
 	{
-		publications = list_concat(publications, GetRelationPublications(lfirst_oid(cell)));
+		publications = list_concat(publications, compat_publications_including(lfirst_oid(cell)));
 		publications = list_concat(publications, GetSchemaPublications(get_rel_namespace(lfirst_oid(cell))));
 	}
 	return publications;
@@ -93,10 +94,14 @@ require_table(const Health *health, List *publications, const char *table, const
 		name = quote_identifier(problem.subject);
 		problem.problem = psprintf("the publication lacks %s%s, so a subscriber that takes over %s",
 								   table, includes ? "'s inserts or updates" : "", consequence);
-		problem.hint = includes ?
-			psprintf("Run ALTER PUBLICATION %s SET (publish = 'insert, update, delete, truncate').", name) :
-			psprintf("As a superuser, run ALTER PUBLICATION %s ADD TABLE %s, and refresh its subscriptions.",
-					 name, qualified_relation_name(relid));
+		if (includes)
+			problem.hint = psprintf("Run ALTER PUBLICATION %s SET (publish = 'insert, update, delete, truncate').", name);
+		else if (list_member_oid(compat_publications_excluding(relid), lfirst_oid(cell)))
+			problem.hint = psprintf("As a superuser, take %s out of the EXCEPT list of publication %s, and refresh its subscriptions.",
+									qualified_relation_name(relid), name);
+		else
+			problem.hint = psprintf("As a superuser, run ALTER PUBLICATION %s ADD TABLE %s, and refresh its subscriptions.",
+									name, qualified_relation_name(relid));
 		health_report(health, &problem);
 	}
 }
@@ -112,7 +117,7 @@ has_rows(const char *name)
 
 	if (!table_begin(&table, extension_relid(name, false), AccessShareLock, &blocker))
 		return false;
-	scan = table_beginscan(table.relation, table.snapshot, 0, NULL);
+	scan = table_beginscan_strat(table.relation, table.snapshot, 0, NULL, true, true);
 	found = table_scan_getnextslot(scan, ForwardScanDirection, table.row);
 	table_endscan(scan);
 	table_end(&table, AccessShareLock);

@@ -16,10 +16,13 @@
 #include "replication/syncrep.h"
 #include "replication/walsender.h"
 #include "replication/walsender_private.h"
+#include "storage/lock.h"
 #include "storage/proc.h"
 #include "storage/procarray.h"
+#include "utils/lsyscache.h"
 
 #include "monitor/private.h"
+#include "runtime/compat.h"
 
 /*
  * Does this WAL sender serve a server that could be promoted?  Backups and WAL
@@ -53,7 +56,7 @@ has_unused_physical_slot(void)
 	{
 		const ReplicationSlot *slot = &ReplicationSlotCtl->replication_slots[i];
 
-		found |= slot->in_use && SlotIsPhysical(slot) && slot->active_pid == 0;
+		found |= slot->in_use && SlotIsPhysical(slot) && !compat_slot_is_active(slot);
 	}
 	LWLockRelease(ReplicationSlotControlLock);
 	return found;

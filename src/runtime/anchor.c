@@ -37,12 +37,12 @@ typedef struct Anchor
 static shmem_startup_hook_type previous_startup_hook;
 
 static void
-initialize_anchor(void *memory)
+initialize_anchor(COMPAT_INITIALIZER_ARGS)
 {
 	Anchor	   *anchor = memory;
 
 	anchor->layout = LEAF_LAYOUT_CHECKSUM;
-	anchor->tranche_id = LWLockNewTrancheId();
+	anchor->tranche_id = compat_new_tranche("leaf");
 	LWLockInitialize(&anchor->lock, anchor->tranche_id);
 	anchor->area = DSM_HANDLE_INVALID;
 	anchor->root = InvalidDsaPointer;
@@ -120,7 +120,7 @@ anchor_attach(dsa_area **area, Size size, void (*initialize) (void *root, int tr
 	MemoryContext caller_context = MemoryContextSwitchTo(TopMemoryContext);
 	dsa_area   *attached;
 
-	LWLockRegisterTranche(anchor->tranche_id, "leaf");
+	compat_name_tranche(anchor->tranche_id, "leaf");
 	LWLockAcquire(&anchor->lock, LW_EXCLUSIVE);
 	if (anchor->area == DSM_HANDLE_INVALID)
 	{

@@ -15,8 +15,9 @@
 #include "utils/rangetypes.h"
 #include "utils/wait_event.h"
 
-#if PG_VERSION_NUM < 150000
-#error "leaf needs PostgreSQL 15 or later"
+/* leaf relies on how PostgreSQL works inside, so a new version needs a reading. */
+#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 200000
+#error "leaf needs PostgreSQL 15 to 19"
 #endif
 
 #ifdef __APPLE__
@@ -98,6 +99,31 @@ compat_sort_settings(void)
 }
 #endif
 
+#if PG_VERSION_NUM >= 190000
+#define compat_new_tranche(name) LWLockNewTrancheId(name)
+#define compat_name_tranche(id, name) ((void) 0)
+#define compat_die() die(postgres_signal_arg, pg_siginfo)
+#define compat_session_has_origin() (replorigin_xact_state.origin != InvalidReplOriginId)
+#define compat_slot_is_active(slot) ((slot)->active_proc != INVALID_PROC_NUMBER)
+#define compat_publications_including(relid) GetRelationIncludedPublications(relid)
+#define compat_publications_excluding(relid) GetRelationExcludedPublications(relid)
+#define compat_find_by_primary_key(relation, index, ...) RelationFindReplTupleByIndex(relation, index, true, __VA_ARGS__)
+#define compat_named_segment(name, size, initialize, found) GetNamedDSMSegment(name, size, initialize, found, NULL)
+#define COMPAT_INITIALIZER_ARGS void *memory, void *arg
+#else
+#define compat_new_tranche(name) LWLockNewTrancheId()
+#define compat_name_tranche(id, name) LWLockRegisterTranche(id, name)
+#define compat_die() die(postgres_signal_arg)
+#define compat_session_has_origin() (replorigin_session_origin != InvalidRepOriginId)
+#define compat_slot_is_active(slot) ((slot)->active_pid != 0)
+#define compat_publications_including(relid) GetRelationPublications(relid)
+#define compat_publications_excluding(relid) NIL
+#define compat_find_by_primary_key RelationFindReplTupleByIndex
+#define compat_named_segment GetNamedDSMSegment
+#define COMPAT_INITIALIZER_ARGS void *memory
+#define PG_SIG_IGN SIG_IGN
+#endif
+
 #if PG_VERSION_NUM >= 170000
 #include "storage/dsm_registry.h"
 
@@ -106,11 +132,11 @@ compat_sort_settings(void)
 #define compat_wait_event(name) WaitEventExtensionNew(name)
 
 static inline void *
-compat_named_shmem(const char *name, Size size, void (*initialize) (void *))
+compat_named_shmem(const char *name, Size size, void (*initialize) (COMPAT_INITIALIZER_ARGS))
 {
 	bool		found;
 
-	return GetNamedDSMSegment(name, size, initialize, &found);
+	return compat_named_segment(name, size, initialize, &found);
 }
 
 #else
@@ -121,7 +147,7 @@ compat_named_shmem(const char *name, Size size, void (*initialize) (void *))
 
 /* The main segment keeps 100kB spare for small latecomers like this. */
 static inline void *
-compat_named_shmem(const char *name, Size size, void (*initialize) (void *))
+compat_named_shmem(const char *name, Size size, void (*initialize) (COMPAT_INITIALIZER_ARGS))
 {
 	bool		found;
 	void	   *memory;

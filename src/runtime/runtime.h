@@ -263,6 +263,9 @@ typedef struct LeafDatabase
 
 	LWLock		lock;			/* guards all below */
 
+	/* key/directory.c */
+	dsa_pointer directory;
+
 	/* segment/buffer_table.c */
 	dshash_table_handle tags;
 

@@ -18,6 +18,7 @@
 #include "commands/dbcommands.h"
 #include "miscadmin.h"
 #include "postmaster/postmaster.h"
+#include "utils/lsyscache.h"
 
 #include "cluster/cluster.h"
 #include "request/request.h"

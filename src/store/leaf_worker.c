@@ -94,7 +94,7 @@ static WorkerSlot *
 read_slots(Table *table, int64 token, int64 now_ms)
 {
 	WorkerSlot *slots = palloc0((MAX_LEASED_ID + 1) * sizeof(WorkerSlot));
-	TableScanDesc scan = table_beginscan(table->relation, table->snapshot, 0, NULL);
+	TableScanDesc scan = table_beginscan_strat(table->relation, table->snapshot, 0, NULL, true, true);
 	bool		has_forked = recent_fork() != 0;
 
 	while (table_scan_getnextslot(scan, ForwardScanDirection, table->row))
@@ -257,7 +257,7 @@ check_all_leases_have_ended(void)
 	TableScanDesc scan;
 
 	worker_begin(&table, AccessShareLock, NULL);
-	scan = table_beginscan(table.relation, table.snapshot, 0, NULL);
+	scan = table_beginscan_strat(table.relation, table.snapshot, 0, NULL, true, true);
 	while (table_scan_getnextslot(scan, ForwardScanDirection, table.row))
 		check_lease_has_ended(table.row);
 	table_endscan(scan);

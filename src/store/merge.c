@@ -26,6 +26,7 @@
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
 
+#include "runtime/compat.h"
 #include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_keep_greater);
@@ -38,7 +39,7 @@ static List *fired_on;
 bool
 applying_replicated_change(void)
 {
-	return IsLogicalWorker() || replorigin_session_origin != InvalidRepOriginId;
+	return IsLogicalWorker() || compat_session_has_origin();
 }
 
 /*
@@ -101,7 +102,7 @@ merge_insert(const TriggerData *trigger, AttrNumber rising)
 	table_begin(&table, RelationGetRelid(trigger->tg_relation), RowExclusiveLock, NULL);
 	slot_getallattrs(trigger->tg_trigslot);
 	PushActiveSnapshot(table.snapshot);
-	found = RelationFindReplTupleByIndex(table.relation, table.primary_key, LockTupleNoKeyExclusive,
+	found = compat_find_by_primary_key(table.relation, table.primary_key, LockTupleNoKeyExclusive,
 										 trigger->tg_trigslot, table.row);
 	PopActiveSnapshot();
 

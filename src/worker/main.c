@@ -29,6 +29,7 @@
 
 #include "remote/remote.h"
 #include "request/request.h"
+#include "runtime/compat.h"
 #include "runtime/runtime.h"
 #include "worker/private.h"
 
@@ -91,7 +92,7 @@ static void
 handle_sigterm(SIGNAL_ARGS)
 {
 	terminated = true;
-	die(postgres_signal_arg);
+	compat_die();
 }
 
 static void
@@ -121,7 +122,7 @@ start_up(Oid database)
 	set_lock_timeout(0);
 
 	/* A cancel would end the wait for the standby as if it had succeeded. */
-	pqsignal(SIGINT, SIG_IGN);
+	pqsignal(SIGINT, PG_SIG_IGN);
 	lock_wait_init();
 }
 
@@ -145,7 +146,7 @@ give_back_at_exit(int code, Datum arg)
 	if (database_is_wanted())
 		return;
 
-	pqsignal(SIGTERM, SIG_IGN);
+	pqsignal(SIGTERM, PG_SIG_IGN);
 	PG_exception_stack = NULL;
 	proc_exit_inprogress = false;
 	InterruptHoldoffCount = 0;
