@@ -66,9 +66,11 @@ highest_in_use(const Attach *attach)
 
 	foreach(cell, attach->sequences)
 	{
+		const UserSequence *sequence = user_sequence_read(lfirst_oid(cell));
 		int64		drawn = old_sequence_highest(lfirst_oid(cell));
+		int64		reserved = sequence != NULL ? blocks_highest(sequence, attach->on_node) : NO_HIGHEST_ID;
 
-		highest = Max(highest, drawn);
+		highest = Max(highest, Max(drawn, reserved));
 	}
 	foreach(cell, attach->columns)
 	{
@@ -135,10 +137,6 @@ replace_defaults(const Attach *attach)
 
 		if (column->identity)
 			column_set_default(column, generator_call(&attach->draw, column));
-		if (column->identity == ATTRIBUTE_IDENTITY_ALWAYS && !column->relispartition && !attach->is_bulk)
-			ereport(NOTICE,
-					errmsg("column %s is no longer GENERATED ALWAYS", column_label(column)),
-					errdetail("An ID that an insert supplies is now stored as it is."));
 	}
 }
 
@@ -216,6 +214,8 @@ generator_from_name(const char *name, bool offer_tag)
 {
 	const char *hint = offer_tag ? "To name a tag, write tag => 'name'." : NULL;
 
+	if (pg_strcasecmp(name, "sequence") == 0)
+		return GENERATOR_NONE;
 	for (Generator generator = GENERATOR_SEGMENT; generator <= GENERATOR_UUIDV7; generator++)
 	{
 		if (pg_strcasecmp(name, generator_name(generator)) == 0)
@@ -228,7 +228,7 @@ generator_from_name(const char *name, bool offer_tag)
 	}
 	ereport(ERROR,
 			errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("generator must be 'segment', 'snowflake', 'uuid' or 'uuidv7'"),
+			errmsg("generator must be 'segment', 'sequence', 'snowflake', 'uuid' or 'uuidv7'"),
 			hint != NULL ? errhint("%s", hint) : 0);
 }
 
@@ -256,6 +256,28 @@ attach_read_draw(FunctionCallInfo fcinfo, int generator_arg, int tag_arg, int la
 	return draw;
 }
 
+/* Returns the tag of its sequence, or NULL on a lone server. */
+static char *
+confine_column(Oid relid, const char *name, bool on_node)
+{
+	bool		is_wanted = blocks_are_wanted();
+	Column	   *column = family_open(relid, name, AccessShareLock);
+	List	   *sequences = user_sequences_of(column);
+	Confine		confine = {.on_node = on_node};
+	ListCell   *cell;
+
+	if (sequences == NIL)
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("column %s has no sequence to confine", column_label(column)),
+				errhint("Make it a serial or identity column of a permanent table, or use another generator."));
+	if (!is_wanted)
+		return NULL;
+	foreach(cell, sequences)
+		confine_sequence(((const UserSequence *) lfirst(cell))->relid, &confine);
+	return ((const UserSequence *) linitial(sequences))->tag;
+}
+
 Datum
 leaf_attach(PG_FUNCTION_ARGS)
 {
@@ -263,8 +285,13 @@ leaf_attach(PG_FUNCTION_ARGS)
 
 	attach.draw = attach_read_draw(fcinfo, 2, 3, 4);
 	check_column_arguments(fcinfo);
-	attach_open(&attach, PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)));
-	attach_column(&attach);
+	if (keeps_sequence(&attach.draw))
+		attach.draw.tag = confine_column(PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)), attach.on_node);
+	else
+	{
+		attach_open(&attach, PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)));
+		attach_column(&attach);
+	}
 
 	if (attach.draw.tag == NULL)
 		PG_RETURN_NULL();

@@ -20,6 +20,7 @@
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "acl/acl.h"
 #include "attach/private.h"
@@ -74,6 +75,42 @@ columns_in_schemas(FunctionCallInfo fcinfo)
 			columns = lappend(columns, column);
 	}
 	return columns;
+}
+
+/* The sequences in the schemas of the first argument, each in the guise of a column */
+static List *
+sequences_to_change(FunctionCallInfo fcinfo, bool (*is_wanted) (const UserSequence *sequence))
+{
+	List	   *schemas = PG_ARGISNULL(0) ? NIL : schema_oids(PG_GETARG_ARRAYTYPE_P(0));
+	List	   *all = user_sequences();
+	List	   *columns = NIL;
+	ListCell   *cell;
+
+	foreach(cell, all)
+	{
+		const UserSequence *sequence = lfirst(cell);
+
+		if ((PG_ARGISNULL(0) || list_member_oid(schemas, get_rel_namespace(sequence->relid))) && is_wanted(sequence))
+		{
+			Column	   *column = palloc(sizeof(Column));
+
+			*column = (Column) {.relid = sequence->relid, .relkind = RELKIND_SEQUENCE};
+			columns = lappend(columns, column);
+		}
+	}
+	return columns;
+}
+
+/* Have the step report on the sequence's column, if it has one.  Returns the sequence. */
+static Oid
+sequence_of_step(BulkStep *step)
+{
+	Oid			relid = step->column->relid;
+	const UserSequence *sequence = user_sequence_read(relid);
+
+	if (sequence != NULL && sequence->home != NULL)
+		step->column = sequence->home;
+	return relid;
 }
 
 /* A view comes last, since it moves only with a table.  A partition stands for its table. */
@@ -139,18 +176,10 @@ follow_key(BulkStep *step, Attach *attach, Column *column)
 static void
 attach_family(BulkStep *step, Attach *attach, const Column *column)
 {
-	ListCell   *cell;
-
 	/* The step learns of the family even if that is then refused. */
 	attach_open(attach, column->relid, column->name);
 	step->family = attach->columns;
 	attach_column(attach);
-
-	foreach(cell, attach->columns)
-	{
-		if (((const Column *) lfirst(cell))->identity == ATTRIBUTE_IDENTITY_ALWAYS)
-			step->detail = "no longer GENERATED ALWAYS: an ID that an insert supplies is stored as it is.";
-	}
 	step->outcome = "attached";
 }
 
@@ -219,6 +248,26 @@ attach_step(BulkStep *step, const void *arg)
 		tag_give_to_owners(step->tag, attach.columns, attach.sequence_users, attach.on_node ? !was_given : attach.tag_is_new);
 }
 
+static void
+confine_step(BulkStep *step, const void *arg)
+{
+	const Attach *attach = arg;
+	Confine		confine = {.on_node = attach->on_node, .is_bulk = true, .dry_run = attach->dry_run};
+	const UserSequence *sequence = confine_sequence(sequence_of_step(step), &confine);
+
+	if (sequence == NULL)
+		return;
+	step->tag = sequence->tag;
+	step->outcome = "attached";
+	if (!attach->dry_run)
+	{
+		FormData_pg_sequence options = old_sequence_options(sequence->relid);
+
+		step->detail = psprintf("sequence %s stays between %lld and %lld.", relation_label(sequence->relid),
+								(long long) options.seqmin, (long long) options.seqmax);
+	}
+}
+
 /* A hook that finds nothing to do must not fail, whoever runs it and however. */
 Datum
 leaf_attach_all(PG_FUNCTION_ARGS)
@@ -231,13 +280,25 @@ leaf_attach_all(PG_FUNCTION_ARGS)
 	check_not_null(fcinfo, 3, "dry_run");
 	attach.dry_run = PG_GETARG_BOOL(3);
 
-	if ((columns = columns_to_change(fcinfo, wants_attaching)) != NIL)
+	if (!keeps_sequence(&attach.draw))
+		columns = columns_to_change(fcinfo, wants_attaching);
+	else
+		columns = blocks_are_wanted() ? sequences_to_change(fcinfo, confine_has_work) : NIL;
+
+	if (columns != NIL)
 	{
 		admin_check_caller();
 		attach.on_node = attach.dry_run ? tags_are_remote(leaf_refill_timeout) : admin_begin(true);
 		check_read_committed("attach or detach a column");
 	}
-	bulk_run(fcinfo, columns, attach_step, &attach, attach.dry_run);
+	if (!keeps_sequence(&attach.draw))
+		bulk_run(fcinfo, columns, attach_step, &attach, attach.dry_run ? BULK_DRY_RUN : BULK_BATCHES);
+	else
+	{
+		if (columns != NIL && !attach.dry_run)
+			block_records_prune();
+		bulk_run(fcinfo, columns, confine_step, &attach, attach.dry_run ? BULK_DRY_RUN : BULK_SINGLY);
+	}
 	if (attach.dry_run && columns != NIL)
 		ereport(NOTICE, errmsg("this was a dry run, which has changed nothing"));
 	return (Datum) 0;
@@ -264,23 +325,40 @@ depends_on_leaf(const Column *column)
 	return false;
 }
 
+static bool
+is_confined(const UserSequence *sequence)
+{
+	return sequence->confinement != UNCONFINED;
+}
+
 static void
 detach_step(BulkStep *step, const void *arg)
 {
 	Detach		detach;
+	Oid			sequence;
 
-	step->tag = step->column->draw.tag;
-	detach_open(&detach, step->column->relid, step->column->name);
-	step->family = detach.columns;
-	step->detail = psprintf("draws from sequence %s.", relation_label(detach_column(&detach)));
+	if (step->column->relkind == RELKIND_SEQUENCE)
+		step->tag = release_sequence(sequence = sequence_of_step(step))->tag;
+	else
+	{
+		step->tag = step->column->draw.tag;
+		detach_open(&detach, step->column->relid, step->column->name);
+		step->family = detach.columns;
+		sequence = detach_column(&detach);
+	}
+	step->detail = psprintf("draws from sequence %s.", relation_label(sequence));
 	step->outcome = "detached";
 }
 
+/* A node can do no more than release sequences. */
 Datum
 leaf_detach_all(PG_FUNCTION_ARGS)
 {
-	admin_begin(false);
+	List	   *columns = columns_to_change(fcinfo, depends_on_leaf);
+	List	   *sequences = sequences_to_change(fcinfo, is_confined);
+
+	admin_begin(columns == NIL && sequences != NIL);
 	check_read_committed("attach or detach a column");
-	bulk_run(fcinfo, columns_to_change(fcinfo, depends_on_leaf), detach_step, NULL, false);
+	bulk_run(fcinfo, list_concat(columns, sequences), detach_step, NULL, BULK_BATCHES);
 	return (Datum) 0;
 }

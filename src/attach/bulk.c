@@ -38,7 +38,7 @@ typedef struct Bulk
 	const List *columns;
 	BulkAction	action;
 	const void *arg;
-	bool		dry_run;
+	BulkMode	mode;
 	ReturnSetInfo *result;
 	HTAB	   *reported;		/* of column_key() */
 
@@ -102,7 +102,7 @@ run_batch(Bulk *bulk, int first, int count)
 	}
 	PG_END_TRY();
 
-	if (error != NULL || bulk->dry_run)
+	if (error != NULL || bulk->mode == BULK_DRY_RUN)
 		RollbackAndReleaseCurrentSubTransaction();
 	else
 		ReleaseCurrentSubTransaction();
@@ -163,12 +163,12 @@ report_column(const Bulk *bulk, const BulkStep *step, const Column *column)
 	bool		found;
 	Datum		values[] = {
 		ObjectIdGetDatum(column->relid),
-		DirectFunctionCall1(namein, CStringGetDatum(column->name)),
+		column->name != NULL ? DirectFunctionCall1(namein, CStringGetDatum(column->name)) : (Datum) 0,
 		step->tag != NULL ? CStringGetTextDatum(step->tag) : (Datum) 0,
 		CStringGetTextDatum(step->outcome),
 		step->detail != NULL ? CStringGetTextDatum(step->detail) : (Datum) 0,
 	};
-	bool		nulls[] = {false, false, step->tag == NULL, false, step->detail == NULL};
+	bool		nulls[] = {false, column->name == NULL, step->tag == NULL, false, step->detail == NULL};
 
 	hash_search(bulk->reported, &key, HASH_ENTER, &found);
 	if (!found && (column == step->column || !column->relispartition))
@@ -211,7 +211,7 @@ settle(Bulk *bulk, int first, int count)
 
 /* Run an action on each column, and return the outcomes as the function's rows. */
 void
-bulk_run(FunctionCallInfo fcinfo, const List *columns, BulkAction action, const void *arg, bool dry_run)
+bulk_run(FunctionCallInfo fcinfo, const List *columns, BulkAction action, const void *arg, BulkMode mode)
 {
 	HASHCTL		control = {.keysize = sizeof(uint64), .entrysize = sizeof(uint64), .hcxt = CurrentMemoryContext};
 	MemoryContext batch_context = AllocSetContextCreate(CurrentMemoryContext, "leaf batch", ALLOCSET_DEFAULT_SIZES);
@@ -219,7 +219,7 @@ bulk_run(FunctionCallInfo fcinfo, const List *columns, BulkAction action, const 
 		.columns = columns,
 		.action = action,
 		.arg = arg,
-		.dry_run = dry_run,
+		.mode = mode,
 		.result = (ReturnSetInfo *) fcinfo->resultinfo,
 		.reported = hash_create("leaf reported columns", 256, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT),
 	};
@@ -229,7 +229,7 @@ bulk_run(FunctionCallInfo fcinfo, const List *columns, BulkAction action, const 
 	{
 		MemoryContext caller_context = MemoryContextSwitchTo(batch_context);
 
-		first += settle(&bulk, first, Min(BATCH_SIZE, list_length(columns) - first));
+		first += settle(&bulk, first, mode == BULK_SINGLY ? 1 : Min(BATCH_SIZE, list_length(columns) - first));
 		MemoryContextSwitchTo(caller_context);
 		MemoryContextReset(batch_context);
 	}

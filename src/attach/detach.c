@@ -1,7 +1,8 @@
 /*-------------------------------------------------------------------------
  *
  * detach.c
- *	  leaf_detach(): a new sequence for a column and all others on its tag.
+ *	  leaf_detach(): a new sequence for a column and all others on its tag, or no
+ *	  more bounds on the one that it has.
  *
  *-------------------------------------------------------------------------
  */
@@ -106,14 +107,40 @@ detach_column(const Detach *detach)
 	return sequence;
 }
 
+/* Returns the first sequence that was confined, or InvalidOid. */
+static Oid
+release_column(Oid relid, const char *name)
+{
+	Column	   *column = column_named(partition_root(relid), name);
+	List	   *sequences = column != NULL && !draws_numbers(&column->draw) ? user_sequences_of(column) : NIL;
+	Oid			first = InvalidOid;
+	ListCell   *cell;
+
+	foreach(cell, sequences)
+	{
+		const UserSequence *sequence = lfirst(cell);
+
+		if (sequence->confinement == UNCONFINED)
+			continue;
+		release_sequence(sequence->relid);
+		if (!OidIsValid(first))
+			first = sequence->relid;
+	}
+	return first;
+}
+
 Datum
 leaf_detach(PG_FUNCTION_ARGS)
 {
 	Detach		detach;
 	Oid			sequence;
 
-	admin_begin(false);
+	admin_begin(true);
 	check_column_arguments(fcinfo);
+	if (OidIsValid(sequence = release_column(PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)))))
+		PG_RETURN_OID(sequence);
+
+	admin_begin(false);
 	detach_open(&detach, PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)));
 	sequence = detach_column(&detach);
 

@@ -9,7 +9,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/regproc.h"
 
@@ -38,6 +37,20 @@ default_text(const Column *column)
 												   ObjectIdGetDatum(InvalidOid), BoolGetDatum(true)));
 }
 
+/* A default cannot reject the IDs that an insert supplies. */
+static void
+report_always(const Attach *attach, const Column *column)
+{
+	if (attach->is_bulk)
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("column %s is GENERATED ALWAYS, which a default cannot be", column_label(column)),
+				errhint("To keep that, use generator => 'sequence'. To let inserts supply IDs, use leaf_attach()."));
+	ereport(WARNING,
+			errmsg("column %s is no longer GENERATED ALWAYS", column_label(column)),
+			errdetail("An ID that an insert supplies is now stored as it is."));
+}
+
 /* Report the defaults that are more than one call of a generator or a sequence. */
 void
 attach_report_defaults(const Attach *attach)
@@ -48,6 +61,8 @@ attach_report_defaults(const Attach *attach)
 	{
 		Column	   *column = lfirst(cell);
 
+		if (column->identity == ATTRIBUTE_IDENTITY_ALWAYS && !column->relispartition)
+			report_always(attach, column);
 		if (column->draw.generator == GENERATOR_UUIDV7 && attach->draw.generator == GENERATOR_UUID)
 			report_loss(attach, WARNING,
 						psprintf("column %s changes from version 7 UUIDs to random ones", column_label(column)),
@@ -91,17 +106,6 @@ report_increment(const Attach *attach, const char *sequence, int64 increment)
 					NULL);
 }
 
-/* A maximum that the sequence's or the columns' type implies is no loss. */
-static bool
-has_bounds(const Attach *attach, const FormData_pg_sequence *options)
-{
-	int64		type_max = options->seqtypid == INT2OID ? PG_INT16_MAX :
-	options->seqtypid == INT4OID ? PG_INT32_MAX : PG_INT64_MAX;
-
-	return options->seqmin != 1 ||
-		(options->seqmax < type_max && options->seqmax < columns_capacity(attach->columns));
-}
-
 static void
 report_options(const Attach *attach, const char *sequence, FormData_pg_sequence options)
 {
@@ -110,7 +114,7 @@ report_options(const Attach *attach, const char *sequence, FormData_pg_sequence 
 	else
 	{
 		report_increment(attach, sequence, options.seqincrement);
-		if (has_bounds(attach, &options))
+		if (sequence_has_bounds(&options, attach->columns))
 			report_loss(attach, WARNING,
 						psprintf("sequence %s stays between %lld and %lld, but the new IDs have no such bounds",
 								 sequence, (long long) options.seqmin, (long long) options.seqmax),
@@ -126,9 +130,12 @@ attach_report_sequence(const Attach *attach, Oid sequence)
 {
 	const char *label = relation_label(sequence);
 	List	   *functions = functions_naming(sequence);
+	const UserSequence *kept = user_sequence_read(sequence);
 	ListCell   *cell;
 
-	if (draws_numbers(&attach->draw) || attach->is_bulk)
+	if (kept != NULL && kept->confinement != UNCONFINED)
+		report_loss(attach, NOTICE, psprintf("sequence %s is confined to a block, but attaching with another generator drops it", label), NULL);
+	else if (draws_numbers(&attach->draw) || attach->is_bulk)
 		report_options(attach, label, old_sequence_options(sequence));
 
 	foreach(cell, functions)

@@ -11,6 +11,7 @@
 #include "catalog/dependency.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_type.h"
 #include "common/int.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
@@ -152,6 +153,20 @@ FormData_pg_sequence
 old_sequence_options(Oid sequence)
 {
 	return *(Form_pg_sequence) GETSTRUCT(copy_catalog_row(SEQRELID, sequence));
+}
+
+int64
+sequence_type_max(const FormData_pg_sequence *options)
+{
+	return options->seqtypid == INT2OID ? PG_INT16_MAX : options->seqtypid == INT4OID ? PG_INT32_MAX : PG_INT64_MAX;
+}
+
+/* A maximum that the sequence's or the columns' type implies does not count. */
+bool
+sequence_has_bounds(const FormData_pg_sequence *options, List *columns)
+{
+	return options->seqmin != 1 ||
+		(options->seqmax < sequence_type_max(options) && options->seqmax < columns_capacity(columns));
 }
 
 /*

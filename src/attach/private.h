@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * private.h
- *	  What attach and detach share.  No other folder calls them.
+ *	  What attach and detach share.
  *
  *-------------------------------------------------------------------------
  */
@@ -12,6 +12,7 @@
 #include "fmgr.h"
 #include "nodes/pg_list.h"
 
+#include "attach/attach.h"
 #include "schema/schema.h"
 
 /* ----------
@@ -40,6 +41,13 @@ static inline LOCKMODE
 attach_lock_mode(const Attach *attach)
 {
 	return attach->dry_run ? AccessShareLock : AccessExclusiveLock;
+}
+
+/* The generator "sequence" leaves a column with none of ours. */
+static inline bool
+keeps_sequence(const Draw *draw)
+{
+	return draw->generator == GENERATOR_NONE;
 }
 
 /* attach.c */
@@ -84,6 +92,37 @@ extern Oid	detach_column(const Detach *detach);
 extern Oid	sequence_create_for(const List *columns, const Column *preferred, int64 highest);
 
 /* ----------
+ * Confining sequences to blocks (confine.c)
+ * ----------
+ */
+
+typedef struct Confine
+{
+	bool		on_node;
+	bool		is_bulk;
+	bool		dry_run;
+	bool		renew;			/* replace a block that is still good */
+} Confine;
+
+/* confine.c */
+extern bool blocks_are_wanted(void);
+extern bool confine_has_work(const UserSequence *sequence);
+extern UserSequence *confine_sequence(Oid relid, const Confine *confine);
+extern UserSequence *release_sequence(Oid relid);
+extern int64 blocks_highest(const UserSequence *sequence, bool on_node);
+
+/* block.c */
+extern List *user_sequences_of(Column *column);
+extern int64 user_sequence_capacity(const UserSequence *sequence);
+extern int64 block_size(const UserSequence *sequence);
+
+/* block_record.c */
+extern char *block_record_read(Oid sequence, IdRange *block);
+extern void block_record_write(Oid sequence, const char *tag, IdRange block);
+extern void block_record_delete(Oid sequence);
+extern void block_records_prune(void);
+
+/* ----------
  * Attaching or detaching many columns, going on past those that are refused (bulk.c)
  * ----------
  */
@@ -91,7 +130,7 @@ extern Oid	sequence_create_for(const List *columns, const Column *preferred, int
 /* The work on one column.  The action fills in the rest as soon as it can. */
 typedef struct BulkStep
 {
-	Column	   *column;
+	Column	   *column;			/* or a sequence, with no name */
 	List	   *family;			/* sorted; all of it shares the outcome */
 	const char *tag;
 	const char *outcome;		/* NULL if there was nothing to do */
@@ -101,7 +140,14 @@ typedef struct BulkStep
 /* It refuses a column by raising an error. */
 typedef void (*BulkAction) (BulkStep *step, const void *arg);
 
-extern void bulk_run(FunctionCallInfo fcinfo, const List *columns, BulkAction action, const void *arg, bool dry_run);
+typedef enum BulkMode
+{
+	BULK_BATCHES,				/* the action may be undone and repeated */
+	BULK_SINGLY,
+	BULK_DRY_RUN,
+} BulkMode;
+
+extern void bulk_run(FunctionCallInfo fcinfo, const List *columns, BulkAction action, const void *arg, BulkMode mode);
 
 /* ----------
  * The sequences that attach replaces (old_sequence.c)
@@ -109,11 +155,12 @@ extern void bulk_run(FunctionCallInfo fcinfo, const List *columns, BulkAction ac
  */
 
 extern bool column_is_nextval(const Column *column);
-extern List *sequences_of(const List *columns);
 extern List *columns_on_sequences(const List *sequences);
 
 extern void old_sequence_lock(Oid sequence, bool stop);
 extern FormData_pg_sequence old_sequence_options(Oid sequence);
+extern int64 sequence_type_max(const FormData_pg_sequence *options);
+extern bool sequence_has_bounds(const FormData_pg_sequence *options, List *columns);
 extern int64 old_sequence_highest(Oid sequence);
 extern bool old_sequence_is_usable_by(Oid sequence, Oid role);
 extern List *old_sequence_users(Oid sequence);

@@ -11,9 +11,11 @@
 #include "utils/builtins.h"
 #include "utils/tuplestore.h"
 
+#include "attach/attach.h"
 #include "schema/schema.h"
 
 PG_FUNCTION_INFO_V1(leaf_column_generators);
+PG_FUNCTION_INFO_V1(leaf_confined_sequences);
 
 Datum
 leaf_column_generators(PG_FUNCTION_ARGS)
@@ -43,6 +45,47 @@ leaf_column_generators(PG_FUNCTION_ARGS)
 
 			tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 		}
+	}
+	return (Datum) 0;
+}
+
+/* Without a column, the row is about the sequence itself. */
+static void
+put_sequence(const ReturnSetInfo *result, const UserSequence *sequence, const Column *column)
+{
+	int64		used = 0;
+	bool		is_known = block_count_used(sequence, &used);
+	Datum		values[] = {
+		ObjectIdGetDatum(column != NULL ? column->relid : sequence->relid),
+		column != NULL ? DirectFunctionCall1(namein, CStringGetDatum(column->name)) : (Datum) 0,
+		CStringGetTextDatum(sequence->tag),
+		Int64GetDatum(used),
+		Int64GetDatum(sequence->block.end - sequence->block.start),
+	};
+	bool		nulls[] = {false, column == NULL, false, !is_known, false};
+
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
+
+Datum
+leaf_confined_sequences(PG_FUNCTION_ARGS)
+{
+	const ReturnSetInfo *result = (const ReturnSetInfo *) fcinfo->resultinfo;
+	List	   *sequences = user_sequences();
+	ListCell   *cell;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach(cell, sequences)
+	{
+		const UserSequence *sequence = lfirst(cell);
+		ListCell   *column;
+
+		if (sequence->confinement == UNCONFINED)
+			continue;
+		if (sequence->columns == NIL)
+			put_sequence(result, sequence, NULL);
+		foreach(column, sequence->columns)
+			put_sequence(result, sequence, lfirst(column));
 	}
 	return (Datum) 0;
 }

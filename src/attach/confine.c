@@ -1,0 +1,259 @@
+/*-------------------------------------------------------------------------
+ *
+ * confine.c
+ *	  Giving blocks to sequences, and taking their bounds away again.
+ *
+ * A block that another server has reserved stays reserved if we roll back, and an
+ * integer has only 64.  So all that can be checked is checked first.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "common/int.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "attach/private.h"
+#include "cluster/cluster.h"
+#include "key/key.h"
+#include "runtime/runtime.h"
+#include "segment/segment.h"
+#include "store/store.h"
+
+/* A block has room for at least so many increments. */
+#define MIN_STEPS_IN_BLOCK 16
+
+/* Must this database keep its sequences from those of others?  Refuses if it cannot. */
+bool
+blocks_are_wanted(void)
+{
+	if (cluster_increment() > 1)
+		ereport(ERROR,
+				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot confine sequences to blocks when leaf.id_increment is greater than 1"),
+				errdetail("A contiguous block would contain IDs of other stripes."),
+				errhint("Use an allocator, or the segment generator."));
+	extension_require_update();
+	return cluster_has_allocator() || database_has_served();
+}
+
+static bool
+needs_block(const UserSequence *sequence)
+{
+	int64		used;
+
+	return sequence->confinement != CONFINED ||
+		(block_count_used(sequence, &used) && used >= (sequence->block.end - sequence->block.start) * BLOCK_DUE_PERCENT / 100);
+}
+
+static bool
+is_renamed(const UserSequence *sequence)
+{
+	return sequence->recorded_tag != NULL && strcmp(sequence->recorded_tag, sequence->tag) != 0;
+}
+
+bool
+confine_has_work(const UserSequence *sequence)
+{
+	return needs_block(sequence) || is_renamed(sequence);
+}
+
+static void
+refuse(const UserSequence *sequence, const char *reason, const char *hint)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("cannot confine sequence %s, which %s", relation_label(sequence->relid), reason),
+			errhint("%s", hint));
+}
+
+/* Bounds that somebody has changed since we set them are ours to set again. */
+static void
+check_options(const UserSequence *sequence)
+{
+	const FormData_pg_sequence *options = &sequence->options;
+
+	if (user_sequence_capacity(sequence) <= PG_INT16_MAX)
+		refuse(sequence, "has too few values to divide into blocks",
+			   "Change it and its columns to integer or bigint, or use the segment generator.");
+	if (options->seqcycle)
+		refuse(sequence, "cycles", "Use ALTER SEQUENCE ... NO CYCLE.");
+	if (options->seqincrement < 0)
+		refuse(sequence, "counts down", "Give it a positive increment.");
+	if (options->seqincrement > block_size(sequence) / MIN_STEPS_IN_BLOCK)
+		refuse(sequence, "counts in steps too large for a block", "Give it a smaller increment.");
+	if (sequence->confinement == UNCONFINED && sequence->recorded_tag == NULL && sequence_has_bounds(options, sequence->columns))
+		refuse(sequence, psprintf("stays between %lld and %lld", (long long) options->seqmin, (long long) options->seqmax),
+			   "If the bounds do not matter, use ALTER SEQUENCE ... NO MINVALUE NO MAXVALUE.");
+}
+
+/* A default such as lpad(nextval(...)::text, 6, '0') would cut long values short. */
+static void
+check_defaults(const UserSequence *sequence)
+{
+	ListCell   *cell;
+
+	foreach(cell, sequence->columns)
+	{
+		const Column *column = lfirst(cell);
+
+		if (!column->identity && column_uses_sequence(column) && !column_is_nextval(column))
+			refuse(sequence, psprintf("is only a part of the default of column %s", column_label(column)),
+				   "If that default can take numbers of any length, use leaf_attach().");
+	}
+}
+
+/* Negative if there is no such tag */
+static int64
+tag_max_id(const char *tag, bool on_node)
+{
+	int64		max_id;
+
+	if (on_node)
+		tag_inspect_on_allocator(tag, &max_id);
+	else if (alloc_inspect(tag, &max_id) == ROW_MISSING)
+		return -1;
+	return max_id;
+}
+
+/* The highest ID in any block that this sequence, or its like on another server, may have */
+int64
+blocks_highest(const UserSequence *sequence, bool on_node)
+{
+	int64		highest = sequence->confinement != UNCONFINED ? sequence->block.end - 1 : NO_HIGHEST_ID;
+	int64		max_id = sequence->recorded_tag != NULL ? tag_max_id(sequence->recorded_tag, on_node) : 0;
+
+	return Max(highest, max_id - 1);
+}
+
+static int64
+highest_in_use(const UserSequence *sequence, bool on_node)
+{
+	int64		stored = columns_highest_stored(sequence->columns);
+	int64		drawn = old_sequence_highest(sequence->relid);
+	int64		reserved = blocks_highest(sequence, on_node);
+
+	return Max(Max(stored, drawn), Max(reserved, 0));
+}
+
+static void
+check_block_fits(const UserSequence *sequence, int64 highest)
+{
+	int64		capacity = user_sequence_capacity(sequence);
+
+	if (highest >= capacity - block_size(sequence))
+		ereport(ERROR,
+				errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
+				errmsg("no block is left for sequence %s", relation_label(sequence->relid)),
+				errdetail("Its next one would lie above %lld, and it or its columns end at %lld.",
+						  (long long) highest, (long long) capacity),
+				capacity < PG_INT64_MAX ?
+				errhint("Change the columns, and those that reference them, to bigint, and use ALTER SEQUENCE ... AS bigint.") : 0);
+}
+
+/* A new tag leaves a block's room, for servers whose sequences are not yet confined. */
+static void
+prepare_tag(const UserSequence *sequence, const Confine *confine, bool for_block)
+{
+	int64		highest = highest_in_use(sequence, confine->on_node);
+	int64		max_id = tag_max_id(sequence->tag, confine->on_node);
+	bool		is_new = confine->on_node ? !tag_has_floor(sequence->tag) : max_id < 0;
+
+	if (max_id < 0 && pg_add_s64_overflow(highest, block_size(sequence), &highest))
+		highest = PG_INT64_MAX;
+	if (for_block)
+		check_block_fits(sequence, Max(highest, max_id - 1));
+
+	if (max_id <= highest && confine->on_node)
+		tag_catch_up_on_allocator(sequence->tag, sequence->columns, highest, confine->dry_run);
+	else if (max_id <= highest && !confine->dry_run)
+		tag_catch_up(sequence->tag, sequence->columns, highest);
+	if (is_new && !confine->dry_run)
+		tag_give_to_owners(sequence->tag, sequence->columns, NIL, true);
+}
+
+static IdRange
+give_block(const UserSequence *sequence)
+{
+	RangeRequest ask = {.is_block = true, .wanted = block_size(sequence)};
+	IdRange		block = source_reserve_block(sequence->tag, &ask);
+	long long	first = block.start + sequence->options.seqincrement;
+	long long	last = block.end - 1 - sequence->options.seqincrement;
+
+	check_block_fits(sequence, block.start - 1);
+	run_statement(psprintf("ALTER SEQUENCE %s MINVALUE %lld MAXVALUE %lld START %lld RESTART",
+						   relation_label(sequence->relid), first, last, first));
+	return block;
+}
+
+/* Lock one of the caller's sequences, and read it afresh. */
+static UserSequence *
+user_sequence_open(Oid relid, bool stop)
+{
+	UserSequence *sequence;
+
+	old_sequence_lock(relid, stop);
+	if ((sequence = user_sequence_read(relid)) == NULL)
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("sequence %s is temporary, or belongs to an extension", relation_label(relid)));
+	return sequence;
+}
+
+/*
+ * Returns the sequence as it was, or NULL if there was nothing to do.  One that is
+ * only renamed keeps its block, and its new tag goes on above the old one.
+ */
+UserSequence *
+confine_sequence(Oid relid, const Confine *confine)
+{
+	UserSequence *sequence = user_sequence_open(relid, !confine->dry_run);
+	bool		for_block = confine->renew || needs_block(sequence);
+
+	if (!for_block && !is_renamed(sequence))
+		return NULL;
+	tag_name_check(sequence->tag);
+	check_options(sequence);
+	if (confine->is_bulk && sequence->confinement == UNCONFINED)
+		check_defaults(sequence);
+
+	prepare_tag(sequence, confine, for_block);
+	if (!confine->dry_run)
+		block_record_write(relid, sequence->tag, for_block ? give_block(sequence) : sequence->block);
+	return sequence;
+}
+
+List *
+blocks_renew_all(void)
+{
+	Confine		confine = {.on_node = admin_begin(true), .renew = true};
+	List	   *sequences = user_sequences();
+	List	   *tags = NIL;
+	ListCell   *cell;
+
+	foreach(cell, sequences)
+	{
+		const UserSequence *sequence = lfirst(cell);
+
+		if (sequence->confinement != UNCONFINED)
+			tags = lappend(tags, confine_sequence(sequence->relid, &confine)->tag);
+	}
+	return tags;
+}
+
+/* Returns the sequence as it was.  It goes on from where it is. */
+UserSequence *
+release_sequence(Oid relid)
+{
+	UserSequence *sequence = user_sequence_open(relid, true);
+
+	extension_require_update();
+	run_statement(psprintf("ALTER SEQUENCE %s NO MINVALUE NO MAXVALUE START 1", relation_label(relid)));
+	block_record_delete(relid);
+	if (cluster_has_allocator() || database_has_served())
+		ereport(WARNING,
+				errmsg("sequence %s can now run into the blocks of other servers", relation_label(relid)),
+				errhint("To confine it again, attach it with the generator 'sequence'."));
+	return sequence;
+}
