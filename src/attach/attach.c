@@ -16,6 +16,7 @@
 #include "utils/builtins.h"
 
 #include "attach/private.h"
+#include "cluster/cluster.h"
 #include "key/key.h"
 #include "runtime/runtime.h"
 #include "schema/schema.h"
@@ -177,6 +178,7 @@ choose_tag(Attach *attach)
 void
 attach_open(Attach *attach, Oid relid, const char *name)
 {
+	attach_check_not_citus_worker();
 	attach->root = family_open(relid, name, attach_lock_mode(attach));
 	attach->columns = family_lock(attach->root, find_family, NULL, attach_lock_mode(attach));
 	attach->sequences = sequences_of(attach->columns);
@@ -205,7 +207,7 @@ attach_column(Attach *attach)
 
 		replace_defaults(attach);
 		if (draws_numbers(&attach->draw))
-			start_following(attach->is_bulk ? attach->columns : followed);
+			start_following(attach->is_bulk && attach_all_follows() ? attach->columns : followed);
 	}
 }
 

@@ -180,6 +180,8 @@ attach_family(BulkStep *step, Attach *attach, const Column *column)
 	attach_open(attach, column->relid, column->name);
 	step->family = attach->columns;
 	attach_column(attach);
+	if (draws_numbers(&attach->draw) && !attach_all_follows())
+		step->detail = "not followed, since Citus refuses triggers: call leaf_sync() after loading rows with their own IDs.";
 	step->outcome = "attached";
 }
 
@@ -187,7 +189,7 @@ static bool
 wants_following(const Column *column)
 {
 	return column->draw.is_key && column->relkind != RELKIND_VIEW && !column->relispartition &&
-		(follow_needs_start(column) || owner_lacks_grant(column));
+		attach_all_follows() && (follow_needs_start(column) || owner_lacks_grant(column));
 }
 
 static bool

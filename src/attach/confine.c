@@ -28,6 +28,12 @@
 bool
 blocks_are_wanted(void)
 {
+	if (citus_is_installed())
+		ereport(ERROR,
+				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot confine sequences to blocks where Citus is installed"),
+				errdetail("Citus sets the bounds of sequences on its workers."),
+				errhint("Use the segment generator."));
 	if (cluster_increment() > 1)
 		ereport(ERROR,
 				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -35,7 +41,8 @@ blocks_are_wanted(void)
 				errdetail("A contiguous block would contain IDs of other stripes."),
 				errhint("Use an allocator, or the segment generator."));
 	extension_require_update();
-	return cluster_has_allocator() || database_has_served();
+	cluster_check_not_stray();
+	return cluster_is_shared();
 }
 
 static bool
@@ -251,7 +258,7 @@ release_sequence(Oid relid)
 	extension_require_update();
 	run_statement(psprintf("ALTER SEQUENCE %s NO MINVALUE NO MAXVALUE START 1", relation_label(relid)));
 	block_record_delete(relid);
-	if (cluster_has_allocator() || database_has_served())
+	if (cluster_is_shared())
 		ereport(WARNING,
 				errmsg("sequence %s can now run into the blocks of other servers", relation_label(relid)),
 				errhint("To confine it again, attach it with the generator 'sequence'."));

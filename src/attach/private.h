@@ -13,6 +13,7 @@
 #include "nodes/pg_list.h"
 
 #include "attach/attach.h"
+#include "cluster/cluster.h"
 #include "schema/schema.h"
 
 /* ----------
@@ -50,12 +51,20 @@ keeps_sequence(const Draw *draw)
 	return draw->generator == GENERATOR_NONE;
 }
 
+/* Citus refuses to distribute a table that has a trigger. */
+static inline bool
+attach_all_follows(void)
+{
+	return !citus_is_installed();
+}
+
 /* attach.c */
 extern Draw attach_read_draw(FunctionCallInfo fcinfo, int generator_arg, int tag_arg, int layout_arg);
 extern void attach_open(Attach *attach, Oid relid, const char *name);
 extern void attach_column(Attach *attach);
 
 /* checks.c */
+extern void attach_check_not_citus_worker(void);
 extern void attach_check_types(const Attach *attach);
 extern void attach_check_workers(const Attach *attach);
 extern void attach_check_outside_extensions(const Attach *attach);

@@ -12,14 +12,22 @@
 #include "catalog/dependency.h"
 
 #include "attach/attach.h"
+#include "cluster/cluster.h"
 #include "monitor/private.h"
 
 #define CONFINE_CALL "leaf_attach_all(generator => 'sequence')"
 
+/*
+ * Citus keeps its own sequences apart.  A standby inserts nothing, and may be the
+ * node of a primary that is none.
+ */
 static bool
-uses_blocks(const Health *health)
+others_repeat_sequences(const Health *health)
 {
-	return health->is_node || health->has_served;
+	ClusterRole role = cluster_role();
+
+	return (health->is_node || health->is_stripe || health->has_served) &&
+		role != CLUSTER_CITUS_COORDINATOR && role != CLUSTER_CITUS_WORKER && !RecoveryInProgress();
 }
 
 static void
@@ -101,15 +109,14 @@ check_block(const Health *health, const UserSequence *sequence)
 		report_nearly_full(health, used, size,
 						   sequence->home != NULL ? qualified_column_name(sequence->home) : qualified_relation_name(sequence->relid),
 						   psprintf("the sequence's block, which ends at %lld, is used", (long long) sequence->options.seqmax),
-						   uses_blocks(health) ? "Call " CONFINE_CALL ", which gives it a new block." :
+						   cluster_is_shared() ? "Call " CONFINE_CALL ", which gives it a new block." :
 						   "Lift its bounds with leaf_detach() or leaf_detach_all().");
 }
 
-/* A standby inserts nothing, and may be the node of a primary that is none. */
 void
 check_sequences(const Health *health)
 {
-	bool		must_be_attached = (uses_blocks(health) || health->is_stripe) && !RecoveryInProgress();
+	bool		must_be_attached = others_repeat_sequences(health);
 	List	   *sequences;
 	ListCell   *cell;
 
