@@ -10,7 +10,7 @@
 
 #include "catalog/pg_sequence.h"
 
-#include "arith/range.h"
+#include "arith/arith.h"
 #include "schema/schema.h"
 
 /* ----------

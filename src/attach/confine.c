@@ -181,10 +181,19 @@ prepare_tag(const UserSequence *sequence, const Confine *confine, bool for_block
 }
 
 static IdRange
+reserve(const char *tag, int64 size)
+{
+	List	   *rows = run_statement(psprintf("SELECT lower(%s.leaf_reserve(%s::text, %lld::bigint))",
+											  extension_schema_name(), quote_literal_cstr(tag), (long long) size));
+	int64		start = pg_strtoint64(linitial(rows));
+
+	return (IdRange) {start, start + size};
+}
+
+static IdRange
 give_block(const UserSequence *sequence)
 {
-	RangeRequest ask = {.is_block = true, .wanted = block_size(sequence)};
-	IdRange		block = source_reserve_block(sequence->tag, &ask);
+	IdRange		block = reserve(sequence->tag, block_size(sequence));
 	long long	first = block.start + sequence->options.seqincrement;
 	long long	last = block.end - 1 - sequence->options.seqincrement;
 
