@@ -24,6 +24,7 @@
 #include "access/xlog.h"
 #include "common/hashfn.h"
 #include "common/int.h"
+#include "replication/syncrep.h"
 #include "storage/proc.h"
 #include "utils/syscache.h"
 
@@ -32,8 +33,12 @@
 #include "schema/schema.h"
 #include "store/store.h"
 
-/* What leaf.failover_skip = -1 means for an allocator */
-#define ALLOCATOR_SKIP 16
+/* What leaf.failover_skip = -1 means, unless a synchronous standby makes it needless */
+#define DEFAULT_SKIP 16
+
+/* The most that a tag skips, as a fraction of its narrowest column's range */
+#define USUAL_LIMIT 100
+#define LONE_DEFAULT_LIMIT 1000
 
 /* The leaf_timeline that is known to be settled; timelines change no more. */
 static Oid	settled_sequence;
@@ -75,7 +80,7 @@ segments_to_skip(void)
 {
 	if (leaf_failover_skip >= 0)
 		return leaf_failover_skip;
-	return database_has_served() ? ALLOCATOR_SKIP : 0;
+	return SyncRepStandbyNames[0] == '\0' || database_has_served() ? DEFAULT_SKIP : 0;
 }
 
 /* Record that no tag has anything left to skip. */
@@ -188,13 +193,38 @@ narrowest_capacity(const char *tag)
 	return Min(as_itself, as_scope);
 }
 
-/* The max_id that such a row must get. */
+/* The step of a tag that a scoped draw can reach, or else 0. */
+static int32
+step_as_scope(const char *tag)
+{
+	bool		has_parent = false;
+	int32		step = 0;
+	Table		table;
+
+	alloc_begin(&table, AccessShareLock, NULL);
+	for (const char *colon = strchr(tag, ':'); colon != NULL && !has_parent; colon = strchr(colon + 1, ':'))
+		has_parent = lookup_tag(&table, pnstrdup(tag, colon - tag));
+	if (has_parent && lookup_tag(&table, tag))
+		step = alloc_read_row(table.row).step;
+	table_end(&table, AccessShareLock);
+	return step;
+}
+
+/*
+ * The max_id that such a row must get.  Where nobody has asked for the skip and
+ * no other server depends on it, it is kept small, most of all for scopes, whose
+ * IDs people read.
+ */
 int64
 timeline_skip(const char *tag, int64 max_id, int32 segment_size)
 {
-	int64		limit = narrowest_capacity(tag) / 100;
+	bool		is_lone_default = leaf_failover_skip < 0 && !database_has_served() && cluster_increment() == 1;
+	int64		limit = narrowest_capacity(tag) / (is_lone_default ? LONE_DEFAULT_LIMIT : USUAL_LIMIT);
+	int32		step = is_lone_default ? step_as_scope(tag) : 0;
 	int64		distance;
 
+	if (step > 0)
+		segment_size = step;
 	if (pg_mul_s64_overflow(segments_to_skip() * segment_size, cluster_increment() * timelines_passed(), &distance) ||
 		distance > limit)
 		distance = limit;

@@ -33,6 +33,7 @@ $primary->sql(<<~"SQL");
 	$create VALUES ('large step', 5000, 1000);
 	CREATE TABLE narrow (wide bigint DEFAULT leaf_next_id('narrow'), id smallint DEFAULT leaf_next_id('narrow'));
 	CREATE TABLE referenced (id bigint PRIMARY KEY DEFAULT leaf_next_id('referenced'), parent smallint REFERENCES referenced);
+	$create SELECT tag, 100, 1000 FROM unnest('{drawn:scope,no parent:scope}'::text[]) tag;
 	CREATE ROLE node LOGIN;
 	BEGIN;
 	SELECT FROM leaf_alloc WHERE biz_tag = 'locked' FOR UPDATE;
@@ -40,7 +41,8 @@ $primary->sql(<<~"SQL");
 	SQL
 add_database($primary, 'stripe', 'leaf.id_increment' => 4, 'leaf.id_offset' => 1)
   ->sql("$create VALUES ('drawn', 100, 1000)");
-add_database($primary, 'ids')->sql("$create VALUES ('drawn', 100, 1000); SELECT leaf_grant_node('node')");
+add_database($primary, 'ids')
+  ->sql("$create VALUES ('drawn', 100, 1000), ('drawn:scope', 100, 1000); SELECT leaf_grant_node('node')");
 add_database($primary, 'shard', 'leaf.allocator' => address($primary, dbname => 'ids'))
   ->sql("SELECT $SNOWFLAKE");
 
@@ -83,17 +85,29 @@ is(draw($third, 'drawn'), 6001, 'two timelines without a draw count twice');
 $third->stop;
 
 my $default = promoted_copy($primary, 'default', conf => 'leaf.failover_skip = -1');
-is(draw($default, 'drawn'), 1, 'by default a database skips nothing');
-is(draw($default, 'drawn', db => 'ids'), 16_001, 'unless it has served a node');
+is(draw($default, 'drawn'), 16_001, 'by default a tag skips 16 segments');
+is(draw($default, 'narrow'), 33, 'on a lone server at most 0.1% of its narrowest column');
+is(draw($default, 'drawn:scope'), 1601, 'and a scope 16 times its step');
+is(draw($default, 'no parent:scope'), 16_001, 'a colon alone makes no scope');
+is(draw($default, 'drawn', db => 'stripe'), 64_001, 'a stripe skips by default');
+is(draw($default, 'drawn:scope', db => 'ids'), 16_001, "an allocator's scopes skip in full");
 
 $default->sql('CREATE DATABASE restored STRATEGY file_copy');
-my $ids_max_id = $default->sql('SELECT max_id FROM leaf_alloc', db => 'ids');
+draw($default, 'drawn', db => 'ids');
+my $ids_max_id = $default->sql("SELECT max_id FROM leaf_alloc WHERE biz_tag = 'drawn'", db => 'ids');
 $default->sql($primary->sql("\\! pg_dump --dbname=\"${\ $default->connstr('ids')}\""), db => 'restored');
 is(draw($default, 'drawn', db => 'restored'), $ids_max_id, 'a restored dump is no new timeline');
 $default->stop;
 
+my $synchronous = promoted_copy($primary, 'synchronous',
+	conf => "leaf.failover_skip = -1\nsynchronous_standby_names = 'follower'");
+my $follower = $synchronous->start_standby('follower');
+is(draw($synchronous, 'drawn'), 1, 'with a synchronous standby the default is no skip');
+is(draw($synchronous, 'drawn', db => 'ids'), 16_001, 'except on an allocator');
+$_->stop for $synchronous, $follower;
+
 is(draw(promoted_copy($primary, 'off', conf => 'leaf.failover_skip = 0'), 'drawn', db => 'ids'),
-	1, '0 turns the skip off for an allocator');
+	1, '0 turns the skip off');
 
 $primary->crash_restart;
 is(draw($primary, 'drawn'), 1, 'a crash is no new timeline');
