@@ -137,6 +137,7 @@ leaf_serve_ranges(PG_FUNCTION_ARGS)
 	int			count;
 
 	check_caller_is_node(fcinfo);
+	check_can_serve(PG_GETARG_INT32(2));
 	count = read_ranges(fcinfo, &states);
 	InitMaterializedSRF(fcinfo, 0);
 	request_attempt_together(states, count);

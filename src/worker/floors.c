@@ -13,6 +13,7 @@
 
 #include "access/xlog.h"
 
+#include "cluster/mark.h"
 #include "segment/segment.h"
 #include "store/store.h"
 #include "worker/private.h"
@@ -36,6 +37,7 @@ store(const char *tag, int64 floor)
 void
 record_floor(Task *task)
 {
+	mark_as_node();
 	store(task->request->name, task->reply.reservation.range.end);
 }
 

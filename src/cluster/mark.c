@@ -1,0 +1,221 @@
+/*-------------------------------------------------------------------------
+ *
+ * mark.c
+ *	  The lasting mark of a node, and changing it while clients draw.
+ *
+ * A dump or a template can lose leaf.allocator, and the copy would then count on
+ * from its own tags, through IDs that the allocator gives to others.  So a node
+ * is marked in leaf_node, a sequence: that is dumped, and not published.
+ *
+ * A join or a leave changes the mark, the database's settings and the tags
+ * together.  Three things make that one step for everybody else:
+ *
+ * - It holds the mark's lock, which whoever reads the mark or the settings waits
+ *	 for.  The worker holds it in share mode while it serves a request.
+ * - It counts itself in shared memory.  A connection that finds a new count reads
+ *	 the database's settings again, which PostgreSQL does only as it starts.
+ * - A request carries the count that its settings belong to, and the worker sends
+ *	 it back if that is not the present one.
+ *
+ * IDs that were buffered before may still be drawn: the new source is above them.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_db_role_setting.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/guc.h"
+#include "utils/inval.h"
+#include "utils/rel.h"
+
+#include "cluster/mark.h"
+#include "runtime/runtime.h"
+#include "store/store.h"
+
+/* The modes of the mark's lock.  A hot standby allows only the first. */
+#define LOCK_TO_READ	AccessShareLock
+#define LOCK_TO_MARK	ShareLock
+#define LOCK_TO_PREPARE ShareUpdateExclusiveLock
+#define LOCK_TO_CHANGE	AccessExclusiveLock
+
+/* What this connection last saw, and the cache_version that it holds for */
+static Oid	known_sequence;
+static bool known_marked;
+static uint64 known_changes;
+static uint64 known_version;
+
+/* Our own latest join or leave */
+static TransactionId changing_xid;
+
+/* Invalid while the catalog has none. */
+static Oid
+mark_sequence(void)
+{
+	return extension_is_updated() ? extension_relid("leaf_node", true) : InvalidOid;
+}
+
+static bool
+try_lock(Oid sequence, LOCKMODE mode)
+{
+	LOCKTAG		tag;
+
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, sequence, 0);
+	return LockAcquire(&tag, mode, false, true) != LOCKACQUIRE_NOT_AVAIL;
+}
+
+static uint64
+changes_so_far(void)
+{
+	return pg_atomic_read_u64(&leaf_database->mark_changes);
+}
+
+static void
+take_up_setting(Datum assignment)
+{
+	char	   *name;
+	char	   *value;
+
+	ParseLongOption(TextDatumGetCString(assignment), &name, &value);
+	if (pg_strcasecmp(name, "leaf.allocator") == 0 || pg_strcasecmp(name, "leaf.worker_id") == 0)
+		SetConfigOption(name, value, PGC_SUSET, PGC_S_DATABASE);
+}
+
+/* As at the start of a connection: a rollback keeps them, and a role's settings and SET rank higher. */
+static void
+take_up_settings(void)
+{
+	Relation	catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&keys[0], Anum_pg_db_role_setting_setdatabase, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(MyDatabaseId));
+	ScanKeyInit(&keys[1], Anum_pg_db_role_setting_setrole, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(InvalidOid));
+	scan = systable_beginscan(catalog, DbRoleSettingDatidRolidIndexId, true, NULL, 2, keys);
+	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		bool		isnull;
+		Datum		array = heap_getattr(tuple, Anum_pg_db_role_setting_setconfig, RelationGetDescr(catalog), &isnull);
+		Datum	   *assignments;
+		int			count = 0;
+
+		if (!isnull)
+			deconstruct_array(DatumGetArrayTypeP(array), TEXTOID, -1, false, TYPALIGN_INT, &assignments, NULL, &count);
+		for (int i = 0; i < count; i++)
+			take_up_setting(assignments[i]);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+}
+
+static void
+forget_mark(Oid relid)
+{
+	if (!OidIsValid(relid) || relid == known_sequence)
+		cache_version++;
+}
+
+/* A standby has no count to go by, nor has a database whose setting was made by hand. */
+static void
+read_mark(Oid sequence)
+{
+	LockRelationOid(sequence, RowExclusiveLock);
+	LockDatabaseObject(RelationRelationId, sequence, 0, LOCK_TO_READ);
+	known_marked = sequence_read(sequence) != 0;
+	if (known_changes != changes_so_far() || (known_marked && leaf_allocator[0] == '\0'))
+		take_up_settings();
+	known_changes = changes_so_far();
+	UnlockDatabaseObject(RelationRelationId, sequence, 0, LOCK_TO_READ);
+}
+
+uint64
+mark_notice_changes(void)
+{
+	shmem_attach();
+	if (likely(known_version == cache_version && known_changes == changes_so_far()))
+		return known_changes;
+	if (!IsTransactionState() || TransactionIdIsCurrentTransactionId(changing_xid))
+		return known_changes;
+
+	if (known_changes != changes_so_far())
+		cache_version++;
+	on_relation_change(forget_mark);
+	if (OidIsValid(known_sequence = mark_sequence()))
+		read_mark(known_sequence);
+	else
+	{
+		known_marked = false;
+		known_changes = changes_so_far();
+	}
+	known_version = cache_version;
+	return known_changes;
+}
+
+bool
+database_is_marked(void)
+{
+	mark_notice_changes();
+	return known_marked && !TransactionIdIsCurrentTransactionId(changing_xid);
+}
+
+/* May a request with such settings be served?  If so, they last until we commit. */
+bool
+mark_admits(uint64 changes)
+{
+	Oid			sequence = mark_sequence();
+
+	return !OidIsValid(sequence) || (try_lock(sequence, LOCK_TO_READ) && changes == changes_so_far());
+}
+
+/* Call on receiving a range or a lease.  One that a join has asked for must not mark ahead of it. */
+void
+mark_as_node(void)
+{
+	Oid			sequence = RecoveryInProgress() ? InvalidOid : mark_sequence();
+
+	if (OidIsValid(sequence) && sequence_read(sequence) == 0 && try_lock(sequence, LOCK_TO_MARK))
+		mark_write(true);
+}
+
+/* Wait for any other join or leave.  This holds up no draw. */
+void
+mark_prepare_change(void)
+{
+	extension_require_update();
+	LockDatabaseObject(RelationRelationId, extension_relid("leaf_node", false), 0, LOCK_TO_PREPARE);
+}
+
+/* From here to the end of the transaction no request is served, not even ours. */
+void
+mark_begin_change(void)
+{
+	Oid			sequence = extension_relid("leaf_node", false);
+
+	shmem_attach();
+	LockDatabaseObject(RelationRelationId, sequence, 0, LOCK_TO_CHANGE);
+	changing_xid = GetTopTransactionId();
+	pg_atomic_fetch_add_u64(&leaf_database->mark_changes, 1);
+	pg_atomic_fetch_add_u64(&leaf_shared->clock.bounds_version, 1);
+}
+
+/* No rollback undoes this. */
+void
+mark_write(bool is_node)
+{
+	Oid			sequence = extension_relid("leaf_node", false);
+
+	sequence_write(sequence, is_node);
+	CacheInvalidateRelcacheByRelid(sequence);
+}
