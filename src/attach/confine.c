@@ -134,14 +134,16 @@ blocks_highest(const UserSequence *sequence, bool on_node)
 	return Max(highest, max_id - 1);
 }
 
+/* A node may still have the tag's row, from when it had no allocator. */
 static int64
 highest_in_use(const UserSequence *sequence, bool on_node)
 {
 	int64		stored = columns_highest_stored(sequence->columns);
 	int64		drawn = old_sequence_highest(sequence->relid);
 	int64		reserved = blocks_highest(sequence, on_node);
+	int64		local = tag_max_id(sequence->tag, false) - 1;
 
-	return Max(Max(stored, drawn), Max(reserved, 0));
+	return Max(Max(stored, drawn), Max(reserved, local));
 }
 
 static void
@@ -167,7 +169,7 @@ prepare_tag(const UserSequence *sequence, const Confine *confine, bool for_block
 	int64		max_id = tag_max_id(sequence->tag, confine->on_node);
 	bool		is_new = confine->on_node ? !tag_has_floor(sequence->tag) : max_id < 0;
 
-	if (max_id < 0 && pg_add_s64_overflow(highest, block_size(sequence), &highest))
+	if (max_id < 0 && pg_add_s64_overflow(Max(highest, 0), block_size(sequence), &highest))
 		highest = PG_INT64_MAX;
 	if (for_block)
 		check_block_fits(sequence, Max(highest, max_id - 1));

@@ -102,6 +102,12 @@ detach_column(const Detach *detach)
 	const char *nextval = psprintf("nextval(%s::regclass)", quote_literal_cstr(relation_label(sequence)));
 	ListCell   *cell;
 
+	if (detach->draw.tag != NULL && cluster_is_shared() && cluster_increment() == 1)
+		ereport(WARNING,
+				errmsg("sequence %s will repeat the IDs that other servers draw from tag \"%s\"",
+					   relation_label(sequence), detach->draw.tag),
+				errhint("Unless they have stopped, attach the column again."));
+
 	columns_stop_following(detach->columns);
 	foreach(cell, detach->columns)
 		column_set_default(lfirst(cell), nextval);
@@ -145,7 +151,7 @@ leaf_detach(PG_FUNCTION_ARGS)
 	detach_open(&detach, PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)));
 	sequence = detach_column(&detach);
 
-	if (detach.draw.tag != NULL && tag_exists(detach.draw.tag))
+	if (detach.draw.tag != NULL && tag_exists(detach.draw.tag) && !cluster_is_shared())
 		ereport(NOTICE,
 				errmsg("tag \"%s\" remains, and its next IDs are also those of sequence %s",
 					   detach.draw.tag, relation_label(sequence)),

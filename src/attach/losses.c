@@ -17,17 +17,27 @@
 #include "runtime/runtime.h"
 #include "schema/schema.h"
 
+#define MAY_REPEAT "If that kept servers apart, their IDs will repeat unless they are stripes or nodes."
+
 static void
-report_loss(const Attach *attach, int elevel, const char *loss, const char *hint)
+report_risky_loss(const Attach *attach, int elevel, const char *loss, const char *risk, const char *hint)
 {
 	if (attach->is_bulk)
 		ereport(ERROR,
 				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg_internal("%s", loss),
+				risk != NULL ? errdetail("%s", risk) : 0,
 				errhint("To attach the column all the same, use leaf_attach()."));
 	ereport(elevel,
 			errmsg_internal("%s", loss),
+			risk != NULL ? errdetail("%s", risk) : 0,
 			hint != NULL ? errhint("%s", hint) : 0);
+}
+
+static void
+report_loss(const Attach *attach, int elevel, const char *loss, const char *hint)
+{
+	report_risky_loss(attach, elevel, loss, NULL, hint);
 }
 
 static char *
@@ -96,10 +106,10 @@ report_increment(const Attach *attach, const char *sequence, int64 increment)
 	 * had another purpose.
 	 */
 	if (is_segment && !attach->on_node)
-		report_loss(attach, WARNING,
-					psprintf("sequence %s counts in steps of %lld, but the tag counts in steps of %d",
-							 sequence, (long long) increment, new_increment),
-					"If that kept servers apart, set leaf.id_increment and leaf.id_offset before the next insert.");
+		report_risky_loss(attach, WARNING,
+					   psprintf("sequence %s counts in steps of %lld, but the tag counts in steps of %d",
+								sequence, (long long) increment, new_increment),
+					   MAY_REPEAT, "Set leaf.id_increment and leaf.id_offset before the next insert.");
 	else
 		report_loss(attach, WARNING,
 					psprintf("sequence %s counts in steps of %lld, but the new IDs do not", sequence, (long long) increment),
@@ -115,10 +125,11 @@ report_options(const Attach *attach, const char *sequence, FormData_pg_sequence 
 	{
 		report_increment(attach, sequence, options.seqincrement);
 		if (sequence_has_bounds(&options, attach->columns))
-			report_loss(attach, WARNING,
-						psprintf("sequence %s stays between %lld and %lld, but the new IDs have no such bounds",
-								 sequence, (long long) options.seqmin, (long long) options.seqmax),
-						"If the bounds matter, add a CHECK constraint to the column.");
+			report_risky_loss(attach, WARNING,
+						   psprintf("sequence %s stays between %lld and %lld, but the new IDs have no such bounds",
+									sequence, (long long) options.seqmin, (long long) options.seqmax),
+						   attach->draw.generator == GENERATOR_SEGMENT && !cluster_is_shared() ? MAY_REPEAT : NULL,
+						   "If the bounds matter, add a CHECK constraint to the column.");
 	}
 	if (options.seqcycle)
 		report_loss(attach, WARNING, psprintf("sequence %s cycles, but the new IDs never start again", sequence), NULL);

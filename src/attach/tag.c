@@ -23,7 +23,8 @@ check_leftover(const Attach *attach, int64 highest, int64 next_id)
 		ereport(ERROR,
 				errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
 				errmsg("tag \"%s\" exists already, and its next ID, %lld, does not fit the column", tag, (long long) next_id),
-				errhint("If it is left from an earlier table, run leaf_drop_tag(%s).", quote_literal_cstr(tag)));
+				cluster_is_shared() ? 0 :
+				errhint("If it is left from an earlier table, run leaf_drop_tag(%s). Its IDs will then come again.", quote_literal_cstr(tag)));
 }
 
 /* Make sure that the tag's next ID is above "highest" and fits the columns. */
