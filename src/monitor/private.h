@@ -56,7 +56,6 @@ extern void check_columns(const Health *health);
 
 /* topology.c */
 extern void check_standbys(const Health *health);
-extern void check_unattached_keys(const Health *health);
 
 /* sequences.c */
 extern void check_sequences(const Health *health);

@@ -155,7 +155,7 @@ guc_check_not_rejected(IdentityGuc setting, int elevel)
 			errdetail("It came from source \"%s\". With the default in its place, this node could repeat the IDs of another.",
 					  GucSource_Names[tracked->lost]),
 			preloaded && tracked->lost <= PGC_S_ARGV ?
-			errhint("Correct the value and reload the configuration, or remove it and restart the server.") :
-			errhint("Correct or remove the value, and connect again."));
+			errhint("Correct the value and reload the configuration, or remove it and restart the server. Remove it only if no other server shares these IDs.") :
+			errhint("Correct or remove the value, and connect again. Remove it only if no other server shares these IDs."));
 	return false;
 }

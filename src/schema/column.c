@@ -26,7 +26,6 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "schema/distributed.h"
 #include "schema/schema.h"
 
 static bool
@@ -49,6 +48,7 @@ read_relation(Column *column)
 		return false;
 	if (table_is_shard(column->relid))
 		return false;
+	column->relispartition |= table_is_chunk(column->relid);
 	return is_table_kind(column->relkind) || column->relkind == RELKIND_VIEW;
 }
 
@@ -193,7 +193,7 @@ scan_attributes(Oid relid)
 
 		CHECK_FOR_INTERRUPTS();
 		if ((one_table || attribute->atthasdef || attribute->attidentity || domain_default(attribute->atttypid)) &&
-			(column = column_from_attribute(attribute)) != NULL)
+			(one_table || !table_is_chunk(attribute->attrelid)) && (column = column_from_attribute(attribute)) != NULL)
 			columns = lappend(columns, column);
 	}
 	systable_endscan(scan);
@@ -207,7 +207,7 @@ columns_of_table(Oid relid)
 	return OidIsValid(relid) ? scan_attributes(relid) : NIL;
 }
 
-/* Identity columns count.  This parses every default in the database. */
+/* Identity columns count, and chunks do not.  This parses every default in the database. */
 List *
 columns_with_defaults(void)
 {

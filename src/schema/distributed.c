@@ -18,7 +18,7 @@
 #include "utils/rel.h"
 
 #include "runtime/runtime.h"
-#include "schema/distributed.h"
+#include "schema/schema.h"
 
 #define Anum_pg_dist_partition_logicalrelid 1
 #define Anum_pg_dist_shard_logicalrelid		1

@@ -66,7 +66,7 @@ check_read_committed(const char *action)
 Oid
 partition_root(Oid relid)
 {
-	List	   *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
+	List	   *ancestors = get_rel_relispartition(relid) || table_is_chunk(relid) ? get_partition_ancestors(relid) : NIL;
 
 	return ancestors != NIL ? llast_oid(ancestors) : relid;
 }

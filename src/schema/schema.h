@@ -214,6 +214,16 @@ extern Column *family_open(Oid relid, const char *name, LOCKMODE mode);
 extern List *family_lock(Column *root, FamilyFinder find, const void *arg, LOCKMODE mode);
 
 /* ----------
+ * Tables that Citus or TimescaleDB has divided (distributed.c, hypertable.c)
+ * ----------
+ */
+
+extern bool table_is_distributed(Oid relid);
+extern bool table_is_shard(Oid relid);
+extern bool table_is_hypertable(Oid relid);
+extern bool table_is_chunk(Oid relid);
+
+/* ----------
  * The tags that are named after a column (own_tag.c)
  * ----------
  */

@@ -96,10 +96,11 @@ run_on_partitions(const Column *column, const char *statement)
 	run_statement(statement);
 }
 
-/* The column's children are left alone. */
+/* The column's children are left alone, except that chunks can only go with their table. */
 void
 column_set_default(const Column *column, const char *expression)
 {
-	run_statement(psprintf("ALTER TABLE ONLY %s ALTER %s SET DEFAULT %s",
-						   relation_label(column->relid), quote_identifier(column->name), expression));
+	if (!table_is_chunk(column->relid))
+		run_statement(psprintf("ALTER TABLE %s%s ALTER %s SET DEFAULT %s", table_is_hypertable(column->relid) ? "" : "ONLY ",
+							   relation_label(column->relid), quote_identifier(column->name), expression));
 }

@@ -22,7 +22,6 @@
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 
-#include "schema/distributed.h"
 #include "schema/schema.h"
 
 /* A number column is left bare, so that its index can be used. */
@@ -50,8 +49,9 @@ highest_by_query(const Column *column, Oid reader)
 {
 	const char *number = number_expression(column);
 	const char *table = quote_qualified_identifier(get_namespace_name(column->relnamespace), get_rel_name(column->relid));
-	const char *query = psprintf("SELECT floor(greatest(max(%s)::numeric, -1)) FROM ONLY %s stored"
-								 " WHERE %s <= 9223372036854775807", number, table, number);
+	const char *query = psprintf("SELECT floor(greatest(max(%s)::numeric, -1)) FROM %s%s stored"
+								 " WHERE %s <= 9223372036854775807", number,
+								 table_is_hypertable(column->relid) ? "" : "ONLY ", table, number);
 	SavedUser	caller;
 	SPIPlanPtr	plan;
 	int64		highest;
@@ -71,12 +71,21 @@ highest_by_query(const Column *column, Oid reader)
 	return highest;
 }
 
+/* Are its rows elsewhere, or possibly compressed? */
+static bool
+needs_query(const Column *column)
+{
+	if (column->relkind == RELKIND_RELATION)
+		return table_is_distributed(column->relid) || table_is_hypertable(column->relid);
+	return column->relkind == RELKIND_FOREIGN_TABLE;
+}
+
 void
 search_column(IdSearch *search, const Column *column, Oid reader)
 {
 	int64		highest;
 
-	if (column->relkind == RELKIND_FOREIGN_TABLE || (column->relkind == RELKIND_RELATION && table_is_distributed(column->relid)))
+	if (needs_query(column))
 	{
 		highest = highest_by_query(column, reader);
 		search->highest = Max(search->highest, highest);
