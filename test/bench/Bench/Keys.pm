@@ -10,6 +10,7 @@ use Bench::Report;
 
 my $ROWS = 200_000;
 my $ITEMS = "SELECT 'x' FROM (SELECT generate_series(1, $ROWS)) z";
+my $LOOP = q{DO $$ BEGIN FOR i IN 1 .. 50000 LOOP INSERT INTO keyed (item) VALUES ('x'); END LOOP; END $$};
 
 my %TABLE = (
 	bigserial => 'CREATE TABLE keyed (id bigserial PRIMARY KEY, item text); GRANT USAGE ON keyed_id_seq TO clerk',
@@ -44,10 +45,12 @@ sub inserts
 	my $file = $node->basedir . '/items';
 	my @single = qw(--transactions=20000 --username=clerk --define=id=0);
 
-	$node->sql("COPY ($ITEMS) TO '$file'");
+	$node->sql("COPY ($ITEMS) TO '$file'; COPY (SELECT generate_series(1, $ROWS), 'x') TO '$file.ids'");
 	compare($node, 'bulk `INSERT`', sub { 1 / seconds("INSERT INTO keyed (item) $ITEMS", $clerk) }, 0.9);
 	compare($node, '`COPY`', sub { 1 / seconds("COPY keyed (item) FROM '$file'", $clerk) }, 1);
-	compare($node, 'single-row inserts', sub { pgbench($node, "INSERT INTO keyed (item) VALUES ('x')", @single) }, 0.9);
+	compare($node, '`COPY` of rows with their own IDs', sub { 1 / seconds("COPY keyed FROM '$file.ids'", $clerk) }, 0.9);
+	compare($node, 'single-row inserts in a PL/pgSQL loop', sub { 1 / seconds($LOOP, $clerk) }, 0.9);
+	compare($node, 'single-row inserts', sub { pgbench($node, "INSERT INTO keyed (item) VALUES ('x')", @single) }, 0.97);
 	compare($node, 'single-row inserts with rising IDs of their own',
 		sub { pgbench($node, "\\set id :id + 1\nINSERT INTO keyed VALUES (:id, 'x')", @single) }, 0.7);
 	return;
