@@ -78,11 +78,12 @@ extern void cluster_check_not_citus_worker(void);
 /* Where a connection's segments come from */
 typedef struct Source
 {
-	uint64		id;				/* digest of all below */
+	uint64		id;				/* digest of the next three */
 	uint64		allocator_id;	/* stands for cluster_allocator(); 0 if none */
 	Stripe		stripe;
 	bool		on_standby;
 	bool		is_citus_worker;	/* the allocator is its coordinator */
+	uint64		mark_changes;	/* for mark_admits() */
 } Source;
 
 /* Assumed until cluster_notice_promotion() has looked. */

@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "cluster/mark.h"
 #include "cluster/private.h"
 #include "schema/schema.h"
 #include "store/store.h"
@@ -23,6 +24,7 @@ cluster_is_citus_worker(void)
 bool
 cluster_has_allocator(void)
 {
+	mark_notice_changes();
 	return leaf_allocator[0] != '\0' || cluster_is_citus_worker();
 }
 
@@ -30,6 +32,9 @@ cluster_has_allocator(void)
 ClusterRole
 cluster_role(void)
 {
+	/* This also takes up the settings that a join has stored. */
+	bool		is_marked = database_is_marked();
+
 	if (leaf_allocator[0] != '\0')
 		return CLUSTER_NODE;
 	if (leaf_id_increment > 1)
@@ -38,6 +43,8 @@ cluster_role(void)
 		return CLUSTER_CITUS_WORKER;
 	if (citus_place() == CITUS_COORDINATOR)
 		return CLUSTER_CITUS_COORDINATOR;
+	if (is_marked)
+		return CLUSTER_STRAY_NODE;
 	if (database_has_served())
 		return CLUSTER_ALLOCATOR;
 	return subscriptions_write_tables() ? CLUSTER_SUBSCRIBER : CLUSTER_ALONE;
@@ -58,6 +65,7 @@ recent_role(void)
 	static ClusterRole role;
 	static uint64 role_version;
 
+	mark_notice_changes();
 	if (unlikely(role_version != cache_version))
 	{
 		uint64		version = cache_version;

@@ -9,6 +9,7 @@
 
 #include "common/hashfn.h"
 
+#include "cluster/mark.h"
 #include "cluster/private.h"
 
 /* A Citus worker has but one allocator, at whatever address. */
@@ -28,7 +29,7 @@ sharing_is_valid(int elevel)
 	ereport(elevel,
 			errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("cannot use an allocator when leaf.id_increment is greater than 1"),
-			errhint("Reset either leaf.allocator or leaf.id_increment."));
+			errhint("Reset the one that the other servers do not use. With the wrong one, this server repeats their IDs."));
 	return false;
 }
 
@@ -87,10 +88,15 @@ cluster_source(void)
 	static uint64 source_version;
 
 	cluster_notice_promotion();
-	while (unlikely(source_version != cache_version))
+	for (;;)
 	{
-		uint64		version = cache_version;
+		uint64		version;
 
+		source.mark_changes = mark_notice_changes();
+		if (likely(source_version == cache_version))
+			return &source;
+
+		version = cache_version;
 		sharing_is_valid(ERROR);
 		source.stripe = current_stripe();
 		source.allocator_id = current_allocator_id();
@@ -99,7 +105,6 @@ cluster_source(void)
 		source.id = source_digest(&source, source.allocator_id);
 		source_version = version;
 	}
-	return &source;
 }
 
 /*
@@ -118,6 +123,7 @@ cluster_worker_id_is_leased(void)
 bool
 cluster_worker_id_is_usable(int elevel)
 {
+	mark_notice_changes();
 	if (!sharing_is_valid(elevel) || !guc_check_not_rejected(GUC_WORKER_ID, elevel))
 		return false;
 	if (leaf_id_increment == 1 || leaf_worker_id != NO_WORKER_ID)

@@ -305,7 +305,7 @@ report_remote_error(void)
 
 	if (!concerns_one_request(code))
 		connection_fail(message, code == ERRCODE_INSUFFICIENT_PRIVILEGE ?
-						"If the allocator has moved, change leaf.allocator. Otherwise call leaf_grant_node() there for this node's login." : hint);
+						"If the allocator has moved, call leaf_join() with its new address; letting nodes into the old one repeats IDs. Otherwise call leaf_grant_node() there for this node's login." : hint);
 
 	ereport(ERROR,
 			errcode(code),

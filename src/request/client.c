@@ -39,13 +39,24 @@ static const struct
 
 static const char *const slot_hint = "Increase max_worker_processes.";
 
-/* Start a request on this connection's behalf. */
+static bool
+hands_out_ids(RequestKind kind)
+{
+	return kind == REQUEST_SEGMENT || kind == REQUEST_BLOCK || kind == REQUEST_CREATE ||
+		kind == REQUEST_NODE_RANGE || kind == REQUEST_NODE_LEASE;
+}
+
+/*
+ * Start a request on this connection's behalf.  A join may have been cut short
+ * since the draw was checked.
+ */
 void
 request_prepare(Request *request, RequestKind kind, const char *name)
 {
 	const Source *source = cluster_source();
 
-	shmem_attach();
+	if (hands_out_ids(kind) && source->allocator_id == 0 && source->stripe.increment == 1)
+		cluster_check_not_stray();
 	*request = (Request) {.kind = kind, .name = name, .source = *source};
 	if (allocator_identity(source->allocator_id) != IDENTITY_SELF)
 		request->allocator = cluster_allocator();

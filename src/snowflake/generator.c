@@ -34,18 +34,23 @@ static TimeBounds bounds;
 static uint64 bounds_cache_version;
 static uint64 bounds_version;
 
+/* A join that revokes the bounds after we have read its settings brings us back. */
 static pg_noinline void
 drop_bounds(void)
 {
-	uint64		version = cache_version;
+	uint64		shared_version;
+	uint64		local_version;
 
-	cluster_worker_id_is_usable(ERROR);
-	cluster_check_draw(NULL);
 	shmem_attach();
+	shared_version = pg_atomic_read_u64(&leaf_shared->clock.bounds_version);
+	pg_read_barrier();
+	cluster_worker_id_is_usable(ERROR);
+	local_version = cache_version;
+	cluster_check_draw(NULL);
 
 	bounds = (TimeBounds) {0};
-	bounds_cache_version = version;
-	bounds_version = pg_atomic_read_u64(&leaf_shared->clock.bounds_version);
+	bounds_cache_version = local_version;
+	bounds_version = shared_version;
 }
 
 static inline bool
@@ -183,6 +188,8 @@ draw_tick(const Layout *layout)
 		else if ((likely(bounds_cover(layout, tick_ms(next))) || renew_bounds(layout, tick_ms(next))) &&
 				 likely(pg_atomic_compare_exchange_u64(shared_tick, &last, next)))
 			return next;
+		else if (bounds_are_revoked())
+			drop_bounds();
 	}
 }
 

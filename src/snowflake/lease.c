@@ -99,7 +99,7 @@ renew_in_background(TimeBounds *bounds, int64 ms)
 	}
 }
 
-/* Bounds that cover "ms", unless they begin later. */
+/* Bounds that cover "ms", unless they begin later; empty if the database has left. */
 TimeBounds
 lease_bounds(int64 ms, int32 highest_id)
 {
@@ -112,6 +112,8 @@ lease_bounds(int64 ms, int32 highest_id)
 		if (state.expired)
 			lease_note_error(state.cause);
 		request_check_timeout(&state);
+		if (!cluster_worker_id_is_leased())
+			return (TimeBounds) {0};
 		prepare_request(&state.request, ms, highest_id);
 
 		/* If the clock has come back meanwhile, "ms" will never be covered. */
