@@ -63,8 +63,10 @@ COMMENT ON FUNCTION @extschema@.leaf_next_number(text, date) IS 'next gapless nu
 
 CREATE FUNCTION @extschema@.leaf_assign_number() RETURNS trigger
     AS 'MODULE_PATHNAME' LANGUAGE C;
-COMMENT ON FUNCTION @extschema@.leaf_assign_number() IS 'trigger that fills a null with a gapless number; takes column, tag [, scope_column]';
 
 CREATE FUNCTION @extschema@.leaf_assign_id() RETURNS trigger
     AS 'MODULE_PATHNAME' LANGUAGE C;
-COMMENT ON FUNCTION @extschema@.leaf_assign_id() IS 'trigger that fills a null with a scoped ID; takes column, tag, scope_column';
+
+--! 1.2.0
+COMMENT ON FUNCTION @extschema@.leaf_assign_number() IS 'trigger that fills a null with a gapless number; takes column, tag [, scope_column ...]';
+COMMENT ON FUNCTION @extschema@.leaf_assign_id() IS 'trigger that fills a null with a scoped ID; takes column, tag, scope_column [, ...]';

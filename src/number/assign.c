@@ -17,7 +17,9 @@
 #include "miscadmin.h"
 #include "parser/parse_relation.h"
 #include "utils/builtins.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 
 #include "acl/acl.h"
@@ -27,32 +29,13 @@
 PG_FUNCTION_INFO_V1(leaf_assign_number);
 PG_FUNCTION_INFO_V1(leaf_assign_id);
 
-#define ARG_COLUMN			0
-#define ARG_TAG				1
-#define ARG_SCOPE_COLUMN	2
-
-typedef struct NamedColumn
-{
-	int			attnum;			/* 0 if the trigger names none */
-	Oid			type;
-	Oid			base_type;
-} NamedColumn;
-
-/* A trigger's arguments, resolved for one table.  Kept in fn_extra. */
-typedef struct Assignment
-{
-	NamedColumn target;
-	NamedColumn scope;
-	void	   *domain_cache;
-} Assignment;
-
 /* What differs between the two triggers */
 typedef struct Numbering
 {
 	const char *function;
 	const char *usage;
 	int			min_arguments;
-	int64		(*draw) (const char *tag, const ScopeText *scope, Oid owner);
+	int64		(*draw) (const TriggerData *trigger, NumberedColumn *column, const ScopeText *scope);
 } Numbering;
 
 static void
@@ -61,15 +44,15 @@ check_definition(FunctionCallInfo fcinfo, const Numbering *numbering)
 	const TriggerData *trigger = (const TriggerData *) fcinfo->context;
 
 	if (!CALLED_AS_TRIGGER(fcinfo) || !TRIGGER_FIRED_BEFORE(trigger->tg_event) ||
-		!TRIGGER_FIRED_BY_INSERT(trigger->tg_event) || !TRIGGER_FIRED_FOR_ROW(trigger->tg_event))
+		TRIGGER_FIRED_BY_DELETE(trigger->tg_event) || !TRIGGER_FIRED_FOR_ROW(trigger->tg_event))
 		ereport(ERROR,
 				errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
-				errmsg("%s() must be fired BEFORE INSERT, FOR EACH ROW", numbering->function));
+				errmsg("%s() must be fired BEFORE INSERT or UPDATE, FOR EACH ROW", numbering->function));
 
-	if (trigger->tg_trigger->tgnargs < numbering->min_arguments || trigger->tg_trigger->tgnargs > ARG_SCOPE_COLUMN + 1)
+	if (trigger->tg_trigger->tgnargs < numbering->min_arguments)
 		ereport(ERROR,
 				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("trigger \"%s\" on table \"%s\" has the wrong number of arguments",
+				errmsg("trigger \"%s\" on table \"%s\" has too few arguments",
 					   trigger->tg_trigger->tgname, RelationGetRelationName(trigger->tg_relation)),
 				errhint("Write %s(%s).", numbering->function, numbering->usage));
 }
@@ -111,24 +94,26 @@ report_wrong_type(const TriggerData *trigger, int argument, Oid type, const char
 			errhint("%s", hint));
 }
 
-static Assignment *
-resolve_arguments(const TriggerData *trigger, const Numbering *numbering, MemoryContext context)
+static NumberedColumn *
+resolve_arguments(const TriggerData *trigger, const Numbering *numbering)
 {
-	Assignment *assignment = MemoryContextAllocZero(context, sizeof(Assignment));
-	NamedColumn target = find_column(trigger, numbering, ARG_COLUMN);
+	int			count = trigger->tg_trigger->tgnargs - ARG_SCOPE;
+	NumberedColumn *column = palloc0(offsetof(NumberedColumn, scope) + count * sizeof(NamedColumn));
+	NamedColumn number = find_column(trigger, numbering, ARG_COLUMN);
 
-	if (target.base_type != INT2OID && target.base_type != INT4OID && target.base_type != INT8OID)
-		report_wrong_type(trigger, ARG_COLUMN, target.type, "A number needs a smallint, integer or bigint column.");
-	assignment->target = target;
+	if (number.base_type != INT2OID && number.base_type != INT4OID && number.base_type != INT8OID)
+		report_wrong_type(trigger, ARG_COLUMN, number.type, "A number needs a smallint, integer or bigint column.");
+	column->number = number;
 
-	if (trigger->tg_trigger->tgnargs > ARG_SCOPE_COLUMN)
+	for (int i = 0; i < count; i++)
 	{
-		assignment->scope = find_column(trigger, numbering, ARG_SCOPE_COLUMN);
-		if (!scope_type_is_supported(assignment->scope.base_type))
-			report_wrong_type(trigger, ARG_SCOPE_COLUMN, assignment->scope.type,
+		column->scope[i] = find_column(trigger, numbering, ARG_SCOPE + i);
+		if (!scope_type_is_supported(column->scope[i].base_type))
+			report_wrong_type(trigger, ARG_SCOPE + i, column->scope[i].type,
 							  "A scope is a string, an integer, a uuid or a date.");
 	}
-	return assignment;
+	column->scope_count = count;
+	return column;
 }
 
 /* Anyone can write CREATE TRIGGER, for any tag. */
@@ -145,89 +130,146 @@ check_owner(const TriggerData *trigger, const char *tag, Oid owner)
 						quote_literal_cstr(tag), quote_literal_cstr(GetUserNameFromId(owner, false))));
 }
 
+/* Put the row's scope in column->stored, and return its text or NULL for none. */
 static const ScopeText *
-read_scope(const TriggerData *trigger, NamedColumn column, ScopeText *scope)
+read_scope(const TriggerData *trigger, NumberedColumn *column, HeapTuple row)
 {
-	Datum		value;
+	int			count = column->scope_count;
+	ScopeText  *parts = palloc((count + 1) * sizeof(ScopeText));
+
+	column->stored.scope = palloc(count * sizeof(Datum));
+	for (int i = 0; i < count; i++)
+	{
+		bool		isnull;
+
+		column->stored.scope[i] = heap_getattr(row, column->scope[i].attnum, RelationGetDescr(trigger->tg_relation), &isnull);
+		if (isnull)
+			ereport(ERROR,
+					errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+					errmsg("scope must not be null"),
+					errdetail("Trigger \"%s\" takes it from column \"%s\".",
+							  trigger->tg_trigger->tgname, trigger->tg_trigger->tgargs[ARG_SCOPE + i]));
+		scope_to_text(column->scope[i].base_type, column->stored.scope[i], &parts[i]);
+	}
+
+	if (count <= 1)
+		return count == 1 ? parts : NULL;
+	scope_join(parts, count, &parts[count]);
+	return &parts[count];
+}
+
+/*
+ * An ORM that saves a row again writes the null that it never saw replaced.  A new
+ * number would change a document that has been issued, and leave a gap.
+ */
+static bool
+keeps_old_number(const TriggerData *trigger, const NumberedColumn *column, Datum *number)
+{
+	TupleDesc	desc = RelationGetDescr(trigger->tg_relation);
 	bool		isnull;
 
-	if (column.attnum == InvalidAttrNumber)
-		return NULL;
+	if (!TRIGGER_FIRED_BY_UPDATE(trigger->tg_event))
+		return false;
 
-	value = heap_getattr(trigger->tg_trigtuple, column.attnum, RelationGetDescr(trigger->tg_relation), &isnull);
-	if (isnull)
-		ereport(ERROR,
-				errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("scope must not be null"),
-				errdetail("Trigger \"%s\" takes it from column \"%s\".",
-						  trigger->tg_trigger->tgname, trigger->tg_trigger->tgargs[ARG_SCOPE_COLUMN]));
-	scope_to_text(column.base_type, value, scope);
-	return scope;
+	for (int i = 0; i < column->scope_count; i++)
+	{
+		const FormData_pg_attribute *attribute = TupleDescAttr(desc, column->scope[i].attnum - 1);
+		Datum		old = heap_getattr(trigger->tg_trigtuple, attribute->attnum, desc, &isnull);
+
+		if (isnull || !datum_image_eq(old, column->stored.scope[i], attribute->attbyval, attribute->attlen))
+			return false;
+	}
+	*number = heap_getattr(trigger->tg_trigtuple, column->number.attnum, desc, &isnull);
+	return !isnull;
 }
 
 /* Nothing after a trigger checks the range of a type or the rules of a domain. */
 static Datum
-convert_number(int64 number, Assignment *assignment, MemoryContext context)
+convert_number(int64 number, NumberedColumn *column, MemoryContext context)
 {
-	NamedColumn target = assignment->target;
+	NamedColumn target = column->number;
 	Datum		value = Int64GetDatum(number);
 
 	if (target.base_type != INT8OID)
 		value = DirectFunctionCall1(target.base_type == INT4OID ? int84 : int82, value);
 	if (target.type != target.base_type)
-		domain_check(value, false, target.type, &assignment->domain_cache, context);
+		domain_check(value, false, target.type, &column->domain_cache, context);
 	return value;
+}
+
+static NumberedColumn *
+numbered_column(FunctionCallInfo fcinfo, const Numbering *numbering)
+{
+	const TriggerData *trigger = (const TriggerData *) fcinfo->context;
+
+	if (fcinfo->flinfo->fn_extra == NULL)
+	{
+		MemoryContext row_context = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+		NumberedColumn *column;
+
+		check_definition(fcinfo, numbering);
+		column = resolve_arguments(trigger, numbering);
+		column->stored.indexes = number_indexes(trigger->tg_trigger, trigger->tg_relation);
+		fcinfo->flinfo->fn_extra = column;
+		MemoryContextSwitchTo(row_context);
+	}
+	return fcinfo->flinfo->fn_extra;
 }
 
 static Datum
 assign(FunctionCallInfo fcinfo, const Numbering *numbering)
 {
+	NumberedColumn *column = numbered_column(fcinfo, numbering);
 	const TriggerData *trigger = (const TriggerData *) fcinfo->context;
-	FmgrInfo   *flinfo = fcinfo->flinfo;
-	Assignment *assignment;
-	TupleDesc	desc;
-	const char *tag;
-	Oid			owner;
-	ScopeText	scope;
+	HeapTuple	row = TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple : trigger->tg_trigtuple;
+	TupleDesc	desc = RelationGetDescr(trigger->tg_relation);
+	const char *tag = trigger->tg_trigger->tgargs[ARG_TAG];
+	const ScopeText *scope;
 	Datum		value;
 	bool		isnull = false;
 
-	check_definition(fcinfo, numbering);
-	if (flinfo->fn_extra == NULL)
-		flinfo->fn_extra = resolve_arguments(trigger, numbering, flinfo->fn_mcxt);
-	assignment = flinfo->fn_extra;
+	if (!heap_attisnull(row, column->number.attnum, desc))
+		return PointerGetDatum(row);
 
-	desc = RelationGetDescr(trigger->tg_relation);
-	if (!heap_attisnull(trigger->tg_trigtuple, assignment->target.attnum, desc))
-		return PointerGetDatum(trigger->tg_trigtuple);
-
-	tag = trigger->tg_trigger->tgargs[ARG_TAG];
-	owner = RelationGetForm(trigger->tg_relation)->relowner;
 	tag_name_check(tag);
-	check_owner(trigger, tag, owner);
+	check_owner(trigger, tag, RelationGetForm(trigger->tg_relation)->relowner);
 
-	value = convert_number(numbering->draw(tag, read_scope(trigger, assignment->scope, &scope), owner),
-						   assignment, flinfo->fn_mcxt);
-	return PointerGetDatum(heap_modify_tuple_by_cols(trigger->tg_trigtuple, desc, 1,
-													 &assignment->target.attnum, &value, &isnull));
+	scope = read_scope(trigger, column, row);
+	if (!keeps_old_number(trigger, column, &value))
+		value = convert_number(numbering->draw(trigger, column, scope), column, fcinfo->flinfo->fn_mcxt);
+	return PointerGetDatum(heap_modify_tuple_by_cols(row, desc, 1, &column->number.attnum, &value, &isnull));
 }
 
 static int64
-draw_number(const char *tag, const ScopeText *scope, Oid owner)
+draw_number(const TriggerData *trigger, NumberedColumn *column, const ScopeText *scope)
 {
-	return counter_next(tag, scope);
+	return gapless_number_for_row(trigger, column, counter_key(trigger->tg_trigger->tgargs[ARG_TAG], scope));
 }
 
+/* One row may have to pass over a whole import. */
 static int64
-draw_id(const char *tag, const ScopeText *scope, Oid owner)
+draw_id(const TriggerData *trigger, NumberedColumn *column, const ScopeText *scope)
 {
-	return scope_next_id(cstring_to_text(tag), scope, owner);
+	const text *tag = cstring_to_text(trigger->tg_trigger->tgargs[ARG_TAG]);
+	MemoryContext attempt = AllocSetContextCreate(CurrentMemoryContext, "leaf scoped ID", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext row_context = MemoryContextSwitchTo(attempt);
+	int64		id;
+
+	do
+	{
+		MemoryContextReset(attempt);
+		id = scope_next_id(tag, scope, RelationGetForm(trigger->tg_relation)->relowner, &column->stored);
+	} while (stored_contains(&column->stored, id));
+
+	MemoryContextSwitchTo(row_context);
+	MemoryContextDelete(attempt);
+	return id;
 }
 
 Datum
 leaf_assign_number(PG_FUNCTION_ARGS)
 {
-	static const Numbering gapless = {"leaf_assign_number", "column, tag [, scope_column]", 2, draw_number};
+	static const Numbering gapless = {"leaf_assign_number", "column, tag [, scope_column ...]", 2, draw_number};
 
 	return assign(fcinfo, &gapless);
 }
@@ -235,7 +277,7 @@ leaf_assign_number(PG_FUNCTION_ARGS)
 Datum
 leaf_assign_id(PG_FUNCTION_ARGS)
 {
-	static const Numbering scoped = {"leaf_assign_id", "column, tag, scope_column", 3, draw_id};
+	static const Numbering scoped = {"leaf_assign_id", "column, tag, scope_column [, ...]", 3, draw_id};
 
 	return assign(fcinfo, &scoped);
 }

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * counter.c
- *	  Gapless numbers: leaf_next_number().
+ *	  Reading and raising a counter in the caller's transaction.
  *
  * A draw updates a row of leaf_counter in the caller's transaction, and that is
  * all that makes it gapless.
@@ -14,19 +14,12 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "common/int.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "acl/acl.h"
 #include "number/number.h"
 #include "store/store.h"
-
-#define MAX_SCOPE_CHARS 128
-
-PG_FUNCTION_INFO_V1(leaf_next_number);
 
 /* A counter that this transaction has drawn from more than once */
 typedef struct BusyCounter
@@ -118,10 +111,16 @@ note_draw(void)
 }
 
 static BusyCounter *
+find_busy_counter(CounterKey key)
+{
+	return busy_counters != NULL ? busy_counters_lookup(busy_counters, key) : NULL;
+}
+
+static BusyCounter *
 add_busy_counter(CounterKey key)
 {
 	MemoryContext caller_context = MemoryContextSwitchTo(TopTransactionContext);
-	CounterKey	copy = {DatumGetTextPCopy(PointerGetDatum(key.tag)), DatumGetTextPCopy(PointerGetDatum(key.scope))};
+	CounterKey	copy = counter_key_copy(key);
 	BusyCounter *busy;
 	bool		found;
 
@@ -144,77 +143,82 @@ note_version(BusyCounter *busy, ItemPointer version)
 	MemoryContextSwitchTo(caller_context);
 }
 
-/* Advance the row at hand.  "busy" is NULL if the counter is not yet listed. */
-static int64
-advance(Table *table, CounterKey key, BusyCounter *busy)
+/* Write to the row at hand. */
+static void
+set_number(Table *table, CounterKey key, int64 number)
 {
-	int64		number;
-
-	if (pg_add_s64_overflow(counter_row_number(table), 1, &number))
-		ereport(ERROR,
-				errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
-				errmsg("counter of tag \"%s\" and scope \"%s\" is exhausted",
-					   text_to_cstring(key.tag), text_to_cstring(key.scope)));
-
 	if (counter_row_is_own(table))
 	{
+		BusyCounter *busy = find_busy_counter(key);
+
 		if (busy == NULL)
 			busy = add_busy_counter(key);
 		note_version(busy, &table->row->tts_tid);
 		if (counter_own_set(table, number))
 		{
 			busy->needs_update = true;
-			return number;
+			return;
 		}
 	}
 	counter_row_update(table, number);
-	return number;
 }
 
-static text *
-checked_scope(const ScopeText *scope)
+/* Lock a counter's row, or else insert it with this number and return false. */
+static bool
+counter_begin(Table *table, CounterKey key, int64 number)
 {
-	if (scope == NULL)
-		return cstring_to_text("");
-	if (pg_mbstrlen_with_len(scope->data, scope->length) > MAX_SCOPE_CHARS)
-		ereport(ERROR,
-				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("scope must be at most %d characters long", MAX_SCOPE_CHARS));
-	return cstring_to_text_with_len(scope->data, scope->length);
+	BusyCounter *busy = find_busy_counter(key);
+
+	PreventCommandIfReadOnly("leaf_next_number()");
+	counter_table_begin(table, extension_relid("leaf_counter", false));
+	note_draw();
+	return (busy != NULL && find_busy_row(table, busy)) || counter_row_lock_or_insert(table, key, number);
 }
 
 int64
-counter_next(const char *tag, const ScopeText *scope)
+counter_successor(CounterKey key, int64 number)
 {
-	CounterKey	key = {cstring_to_text(tag), checked_scope(scope)};
-	int64		number = 1;
-	BusyCounter *busy;
-	Table		table;
-
-	PreventCommandIfReadOnly("leaf_next_number()");
-	counter_table_begin(&table, extension_relid("leaf_counter", false));
-	note_draw();
-
-	busy = busy_counters != NULL ? busy_counters_lookup(busy_counters, key) : NULL;
-	if ((busy != NULL && find_busy_row(&table, busy)) || counter_row_lock_or_insert(&table, key, number))
-		number = advance(&table, key, busy);
-
-	table_end(&table, NoLock);
-	return number;
+	if (number == PG_INT64_MAX)
+		ereport(ERROR,
+				errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
+				errmsg("counter of tag \"%s\" and scope \"%s\" is exhausted",
+					   text_to_cstring(key.tag), text_to_cstring(key.scope)));
+	return number + 1;
 }
 
-/* All overloads */
-Datum
-leaf_next_number(PG_FUNCTION_ARGS)
+/* Returns its last number, which is 0 for a new one. */
+int64
+counter_lock(CounterKey key)
 {
-	const char *tag = text_to_cstring(tag_of_call(fcinfo));
-	bool		has_scope = PG_NARGS() > 1;
-	ScopeText	scope;
+	Table		table;
+	int64		last = counter_begin(&table, key, 0) ? counter_row_number(&table) : 0;
 
-	tag_name_check(tag);
-	if (has_scope)
-		scope_to_text(scope_type_of_call(fcinfo->flinfo), scope_of_call(fcinfo), &scope);
+	table_end(&table, NoLock);
+	return last;
+}
 
-	tag_acl_check(tag, true);
-	PG_RETURN_INT64(counter_next(tag, has_scope ? &scope : NULL));
+void
+counter_raise(CounterKey key, int64 number)
+{
+	Table		table;
+
+	if (counter_begin(&table, key, number) && counter_row_number(&table) < number)
+		set_number(&table, key, number);
+	table_end(&table, NoLock);
+}
+
+/* Draw the next number that is above the given one. */
+int64
+counter_advance(CounterKey key, int64 above)
+{
+	int64		number = counter_successor(key, Max(above, 0));
+	Table		table;
+
+	if (counter_begin(&table, key, number))
+	{
+		number = counter_successor(key, Max(above, counter_row_number(&table)));
+		set_number(&table, key, number);
+	}
+	table_end(&table, NoLock);
+	return number;
 }

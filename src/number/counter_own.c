@@ -6,8 +6,11 @@
  * A transaction cannot prune the versions that it leaves behind, and each search
  * for the row passes them all.  Plain updates would make its draws quadratic.
  *
- * Triggers do not learn of these changes, nor does logical decoding of all.  The
- * caller must therefore update the row properly before it commits.
+ * Triggers do not learn of these changes, and logical decoding misses those made in
+ * place.  The caller must therefore update the row properly before it commits.  That
+ * update carries the whole row, and is found by a key that we never change, so it
+ * brings a subscriber, pg_repack or REPACK CONCURRENTLY to the right number.  None of
+ * them can have copied the version in between, as it is not committed.
  *
  *-------------------------------------------------------------------------
  */
@@ -53,9 +56,10 @@ release_nothing(void *arg)
 }
 
 /*
- * Make no new version, if the current subtransaction wrote this one.  No other
- * transaction has seen it, and a rollback that must undo the change discards the
- * whole version.
+ * Make no new version, if the current subtransaction wrote this one.  Updating in
+ * place is not transactional, and need not be: no other transaction has seen the
+ * version, and a rollback that must undo the change discards all of it.  The change
+ * is in the WAL, for recovery and standbys, and no index has the column.
  */
 static bool
 overwrite(const Table *table, HeapTuple old, HeapTuple new)

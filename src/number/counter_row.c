@@ -19,8 +19,10 @@
 #include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -28,6 +30,26 @@
 #include "number/number.h"
 #include "runtime/compat.h"
 #include "store/store.h"
+
+#define MAX_SCOPE_CHARS 128
+
+CounterKey
+counter_key(const char *tag, const ScopeText *scope)
+{
+	if (scope == NULL)
+		return (CounterKey) {cstring_to_text(tag), cstring_to_text("")};
+	if (pg_mbstrlen_with_len(scope->data, scope->length) > MAX_SCOPE_CHARS)
+		ereport(ERROR,
+				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("scope must be at most %d characters long", MAX_SCOPE_CHARS));
+	return (CounterKey) {cstring_to_text(tag), cstring_to_text_with_len(scope->data, scope->length)};
+}
+
+CounterKey
+counter_key_copy(CounterKey key)
+{
+	return (CounterKey) {DatumGetTextPCopy(PointerGetDatum(key.tag)), DatumGetTextPCopy(PointerGetDatum(key.scope))};
+}
 
 static uint32
 text_hash(const text *value)

@@ -8,6 +8,8 @@
 #ifndef LEAF_NUMBER_H
 #define LEAF_NUMBER_H
 
+#include "commands/trigger.h"
+
 #include "runtime/runtime.h"
 #include "segment/segment.h"
 #include "store/store.h"
@@ -20,7 +22,7 @@
 /* Fits a uuid, which is the longest of the types that need printing */
 #define SCOPE_BUFFER_SIZE 40
 
-/* Not terminated.  It points into the value, or into its own buffer. */
+/* Not terminated.  It may point into the value, or into its own buffer. */
 typedef struct ScopeText
 {
 	const char *data;
@@ -30,6 +32,7 @@ typedef struct ScopeText
 
 extern bool scope_type_is_supported(Oid type);
 extern void scope_to_text(Oid type, Datum value, ScopeText *scope);
+extern void scope_join(const ScopeText *parts, int count, ScopeText *scope);
 extern Oid	scope_type_of_call(const FmgrInfo *flinfo);
 
 static inline text *
@@ -49,22 +52,49 @@ scope_of_call(FunctionCallInfo fcinfo)
 }
 
 /* ----------
+ * The numbers that a numbering trigger's table holds (stored.c)
+ * ----------
+ */
+
+/* A numbering trigger's arguments */
+#define ARG_COLUMN	0
+#define ARG_TAG		1
+#define ARG_SCOPE	2			/* and all that follow */
+
+/* A unique index of exactly the scope's columns and the number */
+typedef struct NumberIndex
+{
+	Oid			table;
+	Oid			oid;
+	int			arguments[INDEX_MAX_KEYS];	/* which one names each column */
+} NumberIndex;
+
+/* Where to look for one scope's numbers */
+typedef struct StoredNumbers
+{
+	List	   *indexes;
+	Datum	   *scope;			/* a value for each of its columns */
+} StoredNumbers;
+
+/*
+ * The table's own index, and those of other partitions that can hold the same
+ * scopes; NIL if it has none.  All stay locked.
+ */
+extern List *number_indexes(const Trigger *trigger, Relation table);
+
+extern bool stored_contains(const StoredNumbers *stored, int64 number);
+extern int64 stored_highest(const StoredNumbers *stored, int64 at_least);
+extern bool number_was_written(const NumberIndex *index, const Datum *scope, int64 number);
+
+/* ----------
  * IDs that are counted for each scope of a tag (scope.c)
  * ----------
  */
 
-/* Draw with the rights of the given role. */
-extern int64 scope_next_id(const text *parent, const ScopeText *scope, Oid role);
+/* Draw with the rights of the given role.  "stored" may be NULL. */
+extern int64 scope_next_id(const text *parent, const ScopeText *scope, Oid role, const StoredNumbers *stored);
 
 extern SessionTag *scope_session_tag(const text *parent, const ScopeText *scope);
-
-/* ----------
- * Gapless numbers (counter.c)
- * ----------
- */
-
-/* The scope may be NULL for none.  This checks no privilege. */
-extern int64 counter_next(const char *tag, const ScopeText *scope);
 
 /* ----------
  * Finding, locking and writing the rows of leaf_counter (counter_row.c)
@@ -81,6 +111,9 @@ typedef struct CounterKey
 	text	   *scope;
 } CounterKey;
 
+/* The scope may be NULL for none. */
+extern CounterKey counter_key(const char *tag, const ScopeText *scope);
+extern CounterKey counter_key_copy(CounterKey key);
 extern uint32 counter_key_hash(CounterKey key);
 extern bool counter_keys_equal(CounterKey a, CounterKey b);
 
@@ -98,5 +131,43 @@ extern void counter_row_update(Table *table, int64 number);
 
 /* In counter_own.c, for a row at hand that is our own */
 extern bool counter_own_set(Table *table, int64 number);
+
+/* ----------
+ * Reading and raising a counter in the caller's transaction (counter.c)
+ * ----------
+ */
+
+/* These make a missing counter, and leave it locked.  They check no privilege. */
+extern int64 counter_lock(CounterKey key);
+extern void counter_raise(CounterKey key, int64 number);
+extern int64 counter_advance(CounterKey key, int64 above);
+
+extern int64 counter_successor(CounterKey key, int64 number);
+
+/* ----------
+ * Gapless numbers (gapless.c)
+ * ----------
+ */
+
+typedef struct NamedColumn
+{
+	int			attnum;
+	Oid			type;
+	Oid			base_type;
+} NamedColumn;
+
+/* A numbering trigger's arguments, resolved for one table.  Kept in fn_extra. */
+typedef struct NumberedColumn
+{
+	NamedColumn number;
+	void	   *domain_cache;
+	StoredNumbers stored;		/* its scope is that of the row at hand */
+	MemoryContext statement;	/* of the executor whose end is watched */
+	int			scope_count;
+	NamedColumn scope[FLEXIBLE_ARRAY_MEMBER];
+} NumberedColumn;
+
+/* Call it in the memory context that the trigger was called in. */
+extern int64 gapless_number_for_row(const TriggerData *call, NumberedColumn *column, CounterKey key);
 
 #endif							/* LEAF_NUMBER_H */

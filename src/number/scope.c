@@ -21,6 +21,7 @@ typedef struct ScopedDraw
 {
 	const char *parent;
 	Oid			role;
+	const StoredNumbers *stored;	/* or NULL */
 } ScopedDraw;
 
 static char *
@@ -58,17 +59,22 @@ static void
 create_scope(const char *tag, void *arg)
 {
 	const ScopedDraw *draw = arg;
-	TagSpec		spec = {.start = 1, .is_scope = true, .parent_length = (int32) strlen(draw->parent)};
+	int64		highest = draw->stored != NULL ? stored_highest(draw->stored, 0) : 0;
+	TagSpec		spec = {.start = id_past(highest), .is_scope = true, .parent_length = (int32) strlen(draw->parent)};
 
 	/* If another has just made the tag, it need not be as a scope. */
 	if (!tag_create_if_missing(tag, &spec))
 		check_right(draw, tag);
+
+	/* Nor need it start where we asked, which an allocator does not either. */
+	if (highest > 0)
+		tag_skip_past(tag, highest);
 }
 
 int64
-scope_next_id(const text *parent, const ScopeText *scope, Oid role)
+scope_next_id(const text *parent, const ScopeText *scope, Oid role, const StoredNumbers *stored)
 {
-	ScopedDraw	draw = {tag_from_datum(PointerGetDatum(parent)), role};
+	ScopedDraw	draw = {tag_from_datum(PointerGetDatum(parent)), role, stored};
 	const char *tag = scope_tag(draw.parent, scope);
 
 	check_right(&draw, tag);

@@ -148,7 +148,7 @@ draw_and_remember(ScopeSite *site, const FmgrInfo *flinfo, const text *parent, D
 	int64		id;
 
 	scope_to_text(site->type, value, &scope);
-	id = scope_next_id(parent, &scope, GetUserId());
+	id = scope_next_id(parent, &scope, GetUserId(), NULL);
 
 	/* Most statements draw once.  A change may have undone the check. */
 	if (site->has_drawn && version == cache_version && tag_acl_check_lasts(flinfo))

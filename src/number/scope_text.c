@@ -11,6 +11,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/date.h"
@@ -83,6 +84,28 @@ scope_to_text(Oid type, Datum value, ScopeText *scope)
 		scope->data = scope->buffer;
 		scope->length = print_scope(type, value, scope->buffer);
 	}
+}
+
+/* The escapes keep ("a/b", "c") apart from ("a", "b/c"). */
+void
+scope_join(const ScopeText *parts, int count, ScopeText *scope)
+{
+	StringInfoData joined;
+
+	initStringInfo(&joined);
+	for (int i = 0; i < count; i++)
+	{
+		if (i > 0)
+			appendStringInfoChar(&joined, '/');
+		for (const char *c = parts[i].data; c < parts[i].data + parts[i].length; c++)
+		{
+			if (*c == '/' || *c == '\\')
+				appendStringInfoChar(&joined, '\\');
+			appendStringInfoChar(&joined, *c);
+		}
+	}
+	scope->data = joined.data;
+	scope->length = joined.len;
 }
 
 /* One C function serves a draw's overloads, so ask which was called. */
