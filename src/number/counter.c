@@ -18,6 +18,7 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "cluster/cluster.h"
 #include "number/number.h"
 #include "store/store.h"
 
@@ -170,6 +171,7 @@ counter_begin(Table *table, CounterKey key, int64 number)
 	BusyCounter *busy = find_busy_counter(key);
 
 	PreventCommandIfReadOnly("leaf_next_number()");
+	cluster_check_counting();
 	counter_table_begin(table, extension_relid("leaf_counter", false));
 	note_draw();
 	return (busy != NULL && find_busy_row(table, busy)) || counter_row_lock_or_insert(table, key, number);

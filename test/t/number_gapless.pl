@@ -10,7 +10,7 @@ use LeafTest::Fleet qw(configure freeze thaw);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $TABLE = 'CREATE TABLE invoices (tenant integer, number bigint)';
+my $TABLE = 'CREATE TABLE invoices (tenant integer, number bigint, request text UNIQUE, PRIMARY KEY (tenant, number))';
 
 # The standby checks each change of a page against the primary's image of it.
 my $node = start_node('main', allows_streaming => 'logical', conf => <<~'CONF');
@@ -48,6 +48,13 @@ sub insert
 	return "INSERT INTO invoices SELECT $tenant FROM generate_series(1, $rows)";
 }
 
+sub upsert
+{
+	my ($tenant, $action) = @_;
+	return "INSERT INTO invoices SELECT $tenant, NULL, $tenant || '-' || n FROM generate_series(:request, :request + 2) n "
+	  . "ON CONFLICT (request) DO $action";
+}
+
 sub catch_up
 {
 	my $lsn = $node->lsn('flush');
@@ -61,9 +68,11 @@ my $script = $node->basedir . '/load.sql';
 append_to_file($script, <<~"SQL");
 	\\set fate random(1, 4)
 	\\set rows random(1, 3)
+	\\set request random(1, 12)
 	SELECT txid_current() / 40 AS tenant \\gset
 	BEGIN;
 	SAVEPOINT early;
+	${\ upsert(':tenant', 'UPDATE SET request = excluded.request')};
 	${\ insert(':tenant', ':rows')};
 	\\if random(0, 1)
 		ROLLBACK TO early;
@@ -71,6 +80,7 @@ append_to_file($script, <<~"SQL");
 	${\ insert(':tenant', ':rows')};
 	SAVEPOINT late;
 	${\ insert(':tenant', ':rows')};
+	${\ upsert(':tenant', 'NOTHING')};
 	\\if random(0, 1)
 		ROLLBACK TO late;
 	\\endif
@@ -90,7 +100,7 @@ append_to_file($script, <<~"SQL");
 my @pgbench = (qw(pgbench --no-vacuum --client=6 --file), $script, $node->connstr('postgres'));
 
 command_ok([ @pgbench, '--transactions=80' ], 'concurrent draws meet no error');
-is_gapless($node, 'commits, rollbacks, savepoints and prepared transactions leave no gap');
+is_gapless($node, 'commits, rollbacks, savepoints, upserts and prepared transactions leave no gap');
 
 # Crash under load, and with a prepared transaction that has drawn in bulk.
 $node->sql("BEGIN; ${\ insert(-1, 50)}; PREPARE TRANSACTION 'bulk'");
