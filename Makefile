@@ -9,10 +9,12 @@ DATA_built = sql/leaf--$(LEAF_VERSION).sql sql/leaf--$(LAST_RELEASE)--$(LEAF_VER
 TOPICS = $(sort $(wildcard sql/topics/*.sql))
 
 MODULE_big = leaf
-SOURCES = $(wildcard src/*.c src/*/*.c)
+SOURCES = src/leaf.c $(wildcard src/*/*.c)
 OBJS = $(SOURCES:.c=.o)
 PG_CPPFLAGS = -Isrc -I$(libpq_srcdir)
-SHLIB_LINK += $(libpq)
+
+MODULES = leaf_libpq
+vpath leaf_libpq.c src
 
 REGRESS_FILES = $(sort $(filter-out sql/leaf--%,$(wildcard sql/*.sql)))
 REGRESS = $(basename $(notdir $(REGRESS_FILES)))
@@ -38,6 +40,8 @@ STANDALONE = demo test test-citus test-clients test-patroni test-release test-sa
 ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
+
+leaf_libpq$(DLSUFFIX): LDFLAGS_SL += $(libpq)
 
 # 15 exports all symbols: do not let another library's stand in for ours.
 ifeq ($(PORTNAME),linux)

@@ -19,7 +19,6 @@
 #include "commands/dbcommands.h"
 #include "commands/extension.h"
 #include "executor/spi.h"
-#include "libpq-fe.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -29,6 +28,7 @@
 #include "utils/syscache.h"
 
 #include "cluster/private.h"
+#include "runtime/libpq.h"
 
 #define COORDINATOR_GROUP 0
 
@@ -188,12 +188,12 @@ append_option(StringInfo conninfo, const char *keyword, const char *value)
 static bool
 names_host(const char *options)
 {
-	PQconninfoOption *parsed = PQconninfoParse(options, NULL);
+	PQconninfoOption *parsed = libpq()->conninfoParse(options, NULL);
 	bool		found = false;
 
 	for (const PQconninfoOption *option = parsed; option && option->keyword; option++)
 		found |= option->val != NULL && strcmp(option->keyword, "host") == 0;
-	PQconninfoFree(parsed);
+	libpq()->conninfoFree(parsed);
 	return found;
 }
 

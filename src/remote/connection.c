@@ -13,13 +13,13 @@
 #include "postgres.h"
 
 #include "common/pg_prng.h"
-#include "libpq-fe.h"
 #include "mb/pg_wchar.h"
 #include "storage/latch.h"
 #include "utils/memutils.h"
 
 #include "remote/remote.h"
 #include "request/request.h"
+#include "runtime/libpq.h"
 #include "runtime/runtime.h"
 
 #define DEFAULT_TIMEOUT_MS 3000
@@ -51,7 +51,8 @@ static int64 backoff_ms;
 void
 connection_close(void)
 {
-	PQfinish(connection);
+	if (connection != NULL)
+		libpq()->finish(connection);
 	connection = NULL;
 }
 
@@ -87,7 +88,7 @@ connection_fail(const char *message, const char *hint)
 static char *
 libpq_message(void)
 {
-	char	   *message = pstrdup(PQerrorMessage(connection));
+	char	   *message = pstrdup(libpq()->errorMessage(connection));
 	StringInfoData joined;
 
 	initStringInfo(&joined);
@@ -144,7 +145,7 @@ pick_item(const char *list, uint32 position)
 static int
 options_for_host(Options *options, uint32 host)
 {
-	PQconninfoOption *parsed = PQconninfoParse(current_conninfo, NULL);
+	PQconninfoOption *parsed = libpq()->conninfoParse(current_conninfo, NULL);
 	int			hosts = 1;
 
 	*options = (Options) {0};
@@ -170,7 +171,7 @@ options_for_host(Options *options, uint32 host)
 			options->is_balanced = strcmp(value, "random") == 0;
 		add_option(options, keyword, value);
 	}
-	PQconninfoFree(parsed);
+	libpq()->conninfoFree(parsed);
 
 	add_option(options, "client_encoding", GetDatabaseEncodingName());
 	return hosts;
@@ -183,20 +184,20 @@ try_host(const Options *options)
 	int64		deadline = steady_clock_ms() + timeout_ms;
 	PostgresPollingStatusType status = PGRES_POLLING_WRITING;
 
-	connection = PQconnectStartParams(options->keywords, options->values, false);
-	PQsetNoticeProcessor(connection, ignore_notice, NULL);
+	connection = libpq()->connectStartParams(options->keywords, options->values, false);
+	libpq()->setNoticeProcessor(connection, ignore_notice, NULL);
 	while (status != PGRES_POLLING_OK)
 	{
-		if (PQstatus(connection) == CONNECTION_BAD)
+		if (libpq()->status(connection) == CONNECTION_BAD)
 			return libpq_message();
-		if (!sleep_on_socket(PQsocket(connection),
+		if (!sleep_on_socket(libpq()->socket(connection),
 							 status == PGRES_POLLING_READING ? WL_SOCKET_READABLE : WL_SOCKET_WRITEABLE,
 							 deadline))
 			return psprintf("host \"%s\", port %s did not answer within %d ms",
-							PQhost(connection), PQport(connection), timeout_ms);
-		status = PQconnectPoll(connection);
+							libpq()->host(connection), libpq()->port(connection), timeout_ms);
+		status = libpq()->connectPoll(connection);
 	}
-	return PQsetnonblocking(connection, true) == 0 ? NULL : libpq_message();
+	return libpq()->setnonblocking(connection, true) == 0 ? NULL : libpq_message();
 }
 
 static void
@@ -266,17 +267,17 @@ await_result(int64 deadline)
 {
 	int			unsent;
 
-	while ((unsent = PQflush(connection)) != 0 || PQisBusy(connection))
+	while ((unsent = libpq()->flush(connection)) != 0 || libpq()->isBusy(connection))
 	{
 		if (unsent < 0)
 			report_lost_connection();
-		if (!sleep_on_socket(PQsocket(connection),
+		if (!sleep_on_socket(libpq()->socket(connection),
 							 WL_SOCKET_READABLE | (unsent ? WL_SOCKET_WRITEABLE : 0), deadline))
 			connection_fail(psprintf("the allocator did not answer within %d ms", timeout_ms), NULL);
-		if (!PQconsumeInput(connection))
+		if (!libpq()->consumeInput(connection))
 			report_lost_connection();
 	}
-	return PQgetResult(connection);
+	return libpq()->getResult(connection);
 }
 
 /*
@@ -296,10 +297,10 @@ concerns_one_request(int sqlerrcode)
 static void
 report_remote_error(void)
 {
-	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-	const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-	const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
-	const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+	const char *state = libpq()->resultErrorField(result, PG_DIAG_SQLSTATE);
+	const char *primary = libpq()->resultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+	const char *detail = libpq()->resultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+	const char *hint = libpq()->resultErrorField(result, PG_DIAG_MESSAGE_HINT);
 	int			code = state && strlen(state) == 5 ? MAKE_SQLSTATE(state[0], state[1], state[2], state[3], state[4]) : 0;
 	const char *message = psprintf("on the allocator, %s", primary ? primary : libpq_message());
 
@@ -327,7 +328,7 @@ run_query(const RemoteQuery *query)
 	int64		deadline = steady_clock_ms() + timeout_ms;
 	PGresult   *next;
 
-	if (!PQsendQueryParams(connection, query->sql, query->count, query->types, query->values,
+	if (!libpq()->sendQueryParams(connection, query->sql, query->count, query->types, query->values,
 						   NULL, NULL, 0))
 		report_lost_connection();
 
@@ -337,12 +338,12 @@ run_query(const RemoteQuery *query)
 		next = await_result(deadline);
 		if (next != NULL)
 		{
-			PQclear(result);
+			libpq()->clear(result);
 			result = next;
 		}
 	} while (next != NULL);
 
-	if (PQresultStatus(result) != PGRES_TUPLES_OK)
+	if (libpq()->resultStatus(result) != PGRES_TUPLES_OK)
 		report_remote_error();
 }
 
@@ -351,13 +352,13 @@ result_values(int rows, int columns)
 {
 	char	  **values;
 
-	if (PQntuples(result) != rows || PQnfields(result) != columns)
+	if (libpq()->ntuples(result) != rows || libpq()->nfields(result) != columns)
 		connection_refuse_reply(psprintf("it has %d rows of %d columns, not %d of %d",
-										 PQntuples(result), PQnfields(result), rows, columns));
+										 libpq()->ntuples(result), libpq()->nfields(result), rows, columns));
 
 	values = palloc(sizeof(char *) * rows * columns);
 	for (int i = 0; i < rows * columns; i++)
-		values[i] = PQgetisnull(result, i / columns, i % columns) ? NULL : pstrdup(PQgetvalue(result, i / columns, i % columns));
+		values[i] = libpq()->getisnull(result, i / columns, i % columns) ? NULL : pstrdup(libpq()->getvalue(result, i / columns, i % columns));
 	return values;
 }
 
@@ -374,6 +375,6 @@ char	  **
 connection_query_rows(const RemoteQuery *query, int *rows, int columns)
 {
 	run_query(query);
-	*rows = PQntuples(result);
+	*rows = libpq()->ntuples(result);
 	return result_values(*rows, columns);
 }

@@ -9,10 +9,10 @@
 
 #include <limits.h>
 
-#include "libpq-fe.h"
 #include "utils/guc.h"
 
 #include "runtime/compat.h"
+#include "runtime/libpq.h"
 #include "runtime/runtime.h"
 
 int			leaf_segment_duration = 15 * 60;
@@ -91,11 +91,13 @@ lists_match(const PQconninfoOption *options)
 static bool
 check_allocator(char **newval, void **extra, GucSource source)
 {
-	PQconninfoOption *options = PQconninfoParse(*newval, NULL);
+	PQconninfoOption *options;
 	bool		has_password = false;
 	bool		is_matched;
 
-	if (options == NULL)
+	if (**newval == '\0')
+		return true;
+	if ((options = libpq()->conninfoParse(*newval, NULL)) == NULL)
 	{
 		GUC_check_errmsg("leaf.allocator is not a valid connection string");
 		GUC_check_errhint("Write it as \"host=... dbname=... user=...\" or as a postgresql:// URI.");
@@ -105,7 +107,7 @@ check_allocator(char **newval, void **extra, GucSource source)
 	for (const PQconninfoOption *option = options; option->keyword; option++)
 		has_password |= option->val != NULL && is_secret(option);
 	is_matched = lists_match(options);
-	PQconninfoFree(options);
+	libpq()->conninfoFree(options);
 
 	if (has_password)
 	{

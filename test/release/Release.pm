@@ -77,7 +77,7 @@ sub _replace
 	my $directory = _output_of(_installation() . '/bin/pg_config', $option) =~ s/\n/$subdirectory/r;
 
 	croak "$directory is outside the sandbox" unless $directory =~ m{/released/install/};
-	unlink glob "$directory/leaf[.-]*";
+	unlink glob "$directory/leaf[._-]*";
 	cp($_, $directory) or croak "could not copy $_: $!" for @files;
 	return $directory;
 }
@@ -103,7 +103,7 @@ sub install_build
 		open $turn, '<', _installation() or croak "could not open the installation: $!"; ## no critic (RequireBriefOpen)
 		flock $turn, LOCK_EX or croak "could not lock the installation: $!";
 	}
-	_replace('--pkglibdir', '', "$tree/leaf.so");
+	_replace('--pkglibdir', '', glob "$tree/leaf*.so");
 	my $scripts = _replace('--sharedir', '/extension', "$tree/leaf.control", glob "$tree/sql/leaf--*.sql");
 
 	# The last of two lines counts.

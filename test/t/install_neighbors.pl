@@ -42,4 +42,10 @@ $node->sql(<<~"SQL");
 	SQL
 is($node->attempt("COPY loaded FROM PROGRAM 'echo {}'; TABLE loaded")->{out}, '{1,1,1,1}', 'also while a COPY runs');
 
+my $has_libpq = "SELECT pg_read_file('/proc/self/maps', 0, 1000000) ~ '/libpq\\.so'";
+my $session = $node->session;
+$session->sql('INSERT INTO orders DEFAULT VALUES');
+is($session->sql($has_libpq), 'f', 'a draw does not load libpq');
+is($session->sql("SET leaf.allocator = 'dbname=elsewhere'; $has_libpq"), 't', 'naming an allocator does');
+
 done_testing();
