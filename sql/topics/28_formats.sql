@@ -1,5 +1,5 @@
 /*
- * UUIDs and public IDs
+ * UUIDs, and IDs as text
  */
 
 --! 1.1.0
@@ -34,3 +34,28 @@ COMMENT ON FUNCTION @extschema@.leaf_to_base32(bigint) IS 'an ID as 13 character
 CREATE FUNCTION @extschema@.leaf_from_base32(code text) RETURNS bigint
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION @extschema@.leaf_from_base32(text) IS 'the ID that a code in Crockford''s base 32 stands for';
+
+--! 1.2.0
+CREATE FUNCTION @extschema@.leaf_encode_id(id bigint, key text, prefix text DEFAULT '') RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_encode_id(bigint, text, text) IS 'public ID: a prefix, and the scrambled ID in base 32';
+
+CREATE FUNCTION @extschema@.leaf_decode_id(code text, key text, prefix text DEFAULT '', or_null boolean DEFAULT false) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_decode_id(text, text, text, boolean) IS 'inverse of leaf_encode_id';
+
+CREATE FUNCTION @extschema@.leaf_to_ulid(id uuid) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_to_ulid(uuid) IS 'a UUID as a ULID';
+
+CREATE FUNCTION @extschema@.leaf_from_ulid(code text, or_null boolean DEFAULT false) RETURNS uuid
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_from_ulid(text, boolean) IS 'the UUID that a ULID stands for';
+
+CREATE FUNCTION @extschema@.leaf_to_typeid(id uuid, prefix text) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_to_typeid(uuid, text) IS 'a UUID as a TypeID';
+
+CREATE FUNCTION @extschema@.leaf_from_typeid(code text, prefix text DEFAULT NULL, or_null boolean DEFAULT false) RETURNS uuid
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.leaf_from_typeid(text, text, boolean) IS 'the UUID that a TypeID stands for; a null prefix accepts any';

@@ -327,13 +327,15 @@ uuid7_from_tick(Tick tick, uint64_t random)
 }
 
 /*
- * The tick of the next UUID.  Random bits keep UUIDs unique, so there is no
- * reason to wait for the clock: a counter that overflows carries into the time.
+ * The tick of the next UUID.  As section 6.2 of the RFC advises, a millisecond's
+ * counter starts at a random value below half its range, and so does not show how
+ * many came before.  Random bits keep UUIDs unique, so there is no reason to wait
+ * for the clock: a counter that overflows carries into the time.
  */
 static inline Tick
-uuid7_next_tick(Tick last, int64_t now_ms)
+uuid7_next_tick(Tick last, int64_t now_ms, uint64_t (*random) (void))
 {
-	return tick_ms(last) < now_ms ? tick_make(now_ms, 0) : last + 1;
+	return tick_ms(last) < now_ms ? tick_make(now_ms, (int32_t) (random() >> (64 - TICK_SEQUENCE_BITS + 1))) : last + 1;
 }
 
 /* False for a UUID of another version or variant. */
@@ -370,20 +372,46 @@ extern int64_t scramble(const Scrambler *scrambler, int64_t id);
 extern int64_t unscramble(const Scrambler *scrambler, int64_t id);
 
 /* ----------
- * IDs in Crockford's base 32 (base32.c)
+ * IDs in Crockford's base 32: bare, as public IDs, as ULIDs and as TypeIDs (base32.c)
  * ----------
  */
 
-#define BASE32_LENGTH 13
+#define INT64_DIGITS 13
+#define UUID_DIGITS 26
+#define MAX_PREFIX_LENGTH 63
 
-typedef enum Base32Result
+/* Room for any code */
+#define CODE_SIZE (MAX_PREFIX_LENGTH + 1 + UUID_DIGITS)
+
+/* Text that is not terminated */
+typedef struct Chars
 {
-	BASE32_OK,
-	BASE32_MALFORMED,
-	BASE32_TOO_LARGE,
-} Base32Result;
+	const char *data;
+	size_t		length;
+} Chars;
 
-extern void base32_print(int64_t id, char code[BASE32_LENGTH]);
-extern Base32Result base32_parse(const char *code, size_t length, int64_t *id);
+typedef enum CodeResult
+{
+	CODE_OK,
+	CODE_MALFORMED,
+	CODE_TOO_LARGE,
+	CODE_OTHER_PREFIX,
+} CodeResult;
+
+/* By TypeID's rule, which allows an empty one */
+extern bool prefix_is_valid(Chars prefix);
+
+/* IDs are not negative, and prefixes are valid.  The result points to "code". */
+extern Chars base32_print(int64_t id, char code[CODE_SIZE]);
+extern Chars public_id_print(int64_t id, Chars prefix, char code[CODE_SIZE]);
+extern Chars ulid_print(UuidHalves id, char code[CODE_SIZE]);
+extern Chars typeid_print(UuidHalves id, Chars prefix, char code[CODE_SIZE]);
+
+extern CodeResult base32_parse(Chars code, int64_t *id);
+extern CodeResult public_id_parse(Chars code, Chars prefix, int64_t *id);
+extern CodeResult ulid_parse(Chars code, UuidHalves *id);
+
+/* A null prefix accepts any. */
+extern CodeResult typeid_parse(Chars code, const Chars *prefix, UuidHalves *id);
 
 #endif							/* LEAF_ARITH_H */

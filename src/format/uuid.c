@@ -10,11 +10,9 @@
  */
 #include "postgres.h"
 
-#include "port/pg_bswap.h"
 #include "utils/timestamp.h"
-#include "utils/uuid.h"
 
-#include "arith/arith.h"
+#include "format/private.h"
 #include "runtime/runtime.h"
 
 PG_FUNCTION_INFO_V1(leaf_uuidv7);
@@ -27,7 +25,7 @@ PG_FUNCTION_INFO_V1(leaf_uuid_min);
  * ahead.  Only SQL functions come here, never the postmaster: a new process
  * cannot inherit a filled pool.
  */
-static inline uint64
+static inline uint64_t
 strong_random_bits(void)
 {
 	static uint64 pool[512];
@@ -42,16 +40,6 @@ strong_random_bits(void)
 		remaining = lengthof(pool);
 	}
 	return pool[--remaining];
-}
-
-static inline Datum
-uuid_datum(UuidHalves halves)
-{
-	pg_uuid_t  *uuid = palloc(sizeof(pg_uuid_t));
-	uint64		words[] = {pg_hton64(halves.high), pg_hton64(halves.low)};
-
-	memcpy(uuid->data, words, UUID_LEN);
-	return UUIDPGetDatum(uuid);
 }
 
 static void
@@ -74,7 +62,7 @@ leaf_uuidv7(PG_FUNCTION_ARGS)
 	shmem_attach();
 	last = pg_atomic_read_u64(&leaf_shared->clock.uuid_tick);
 	do
-		next = uuid7_next_tick(last, now);
+		next = uuid7_next_tick(last, now, strong_random_bits);
 	while (!pg_atomic_compare_exchange_u64(&leaf_shared->clock.uuid_tick, &last, next));
 
 	return uuid_datum(uuid7_from_tick(next, strong_random_bits()));
@@ -94,13 +82,9 @@ leaf_uuidv7_at(PG_FUNCTION_ARGS)
 Datum
 leaf_uuid_timestamp(PG_FUNCTION_ARGS)
 {
-	uint64		words[2];
-	UuidHalves	halves;
 	int64_t		ms;
 
-	memcpy(words, PG_GETARG_UUID_P(0)->data, UUID_LEN);
-	halves = (UuidHalves) {pg_ntoh64(words[0]), pg_ntoh64(words[1])};
-	if (!uuid7_time(halves, &ms))
+	if (!uuid7_time(uuid_halves(PG_GETARG_UUID_P(0)), &ms))
 		PG_RETURN_NULL();
 	PG_RETURN_TIMESTAMPTZ(timestamp_from_ms(ms));
 }

@@ -27,6 +27,9 @@ uuids_rise($drawn[0], "a connection's UUIDs rise under load");
 all_unique([ map { substr $_, 0, 22 } map { @$_ } @drawn ], 'time and counter alone tell all apart');
 all_unique([ map { substr $_, -12 } map { @$_[ 0 .. 999 ] } @drawn ], 'processes share no random bytes');
 
+my %first = map { substr($_, 0, 13) => $_ } reverse sort map { @$_ } @drawn;
+cmp_ok((grep { substr($_, 15, 3) ne '000' } values %first) / keys %first, '>', 0.5, "a millisecond's counter does not start at 0");
+
 # With the clock set back, all of these fall in one millisecond.
 my @uuids = $sessions[0]->sql($DRAW);
 $node->set_clock(-3600);

@@ -25,7 +25,7 @@ the_next_is_greater_whatever_the_clock_and_the_random_bits(void)
 	int64_t		now_ms = ms + random_between(-2, 2);
 	Tick		last = tick_make(ms, random_edgy(0, (1 << random_edgy(1, TICK_SEQUENCE_BITS)) - 1));
 	UuidHalves	a = uuid7_from_tick(last, one_in(2) ? UINT64_MAX : random_bits());
-	UuidHalves	b = uuid7_from_tick(uuid7_next_tick(last, now_ms), one_in(2) ? 0 : random_bits());
+	UuidHalves	b = uuid7_from_tick(uuid7_next_tick(last, now_ms, random_bits), one_in(2) ? 0 : random_bits());
 	int64_t		time;
 
 	CHECK(b.high != a.high ? b.high > a.high : b.low > a.low, "tick %" PRIx64 ", clock %" PRId64, last, now_ms);
@@ -33,10 +33,27 @@ the_next_is_greater_whatever_the_clock_and_the_random_bits(void)
 		  "tick %" PRIx64 ", clock %" PRId64, last, now_ms);
 }
 
+static void
+a_counter_starts_anywhere_in_its_lower_half(void)
+{
+	int32_t		set = 0;
+	int32_t		clear = 0;
+
+	for (int i = 0; i < 100; i++)
+	{
+		int32_t		start = tick_sequence(uuid7_next_tick(0, 1, random_bits));
+
+		set |= start;
+		clear |= ~start;
+	}
+	CHECK(set == (1 << (TICK_SEQUENCE_BITS - 1)) - 1 && clear == -1, "set %x, clear %x", set, clear);
+}
+
 int
 main(void)
 {
 	PROPERTY(the_rfcs_example_is_packed, 1);
 	PROPERTY(the_next_is_greater_whatever_the_clock_and_the_random_bits, 200000);
+	PROPERTY(a_counter_starts_anywhere_in_its_lower_half, 1);
 	return done_testing();
 }
