@@ -90,7 +90,7 @@ DELETE FROM field WHERE n IN (SELECT n FROM field GROUP BY n HAVING bool_and(btr
 -- Find the columns: by the header if there is one, or else in Leaf's order.
 
 CREATE TEMP TABLE heading AS
-WITH named AS (SELECT n, position, regexp_replace(lower(value), '[\s_`-]', '', 'g') AS name
+WITH named AS (SELECT n, position, regexp_replace(lower(value), '[\s_`"-]', '', 'g') AS name
                FROM field WHERE n IN (SELECT n FROM field WHERE value ~* 'biz.?tag'))
 SELECT * FROM named
 WHERE n = (SELECT n FROM named GROUP BY n HAVING array_agg(name) @> '{biztag, maxid}' ORDER BY n LIMIT 1);
@@ -163,15 +163,15 @@ BEGIN
         ELSIF entry.is_first AND entry.fields = 1 THEN
             PERFORM pg_temp.refuse(format('row %s does not have the separator %s', entry.n, to_json(options.delimiter)),
                 'Set format or delimiter to match the file, or remove the row.');
-        ELSIF entry.is_first AND header = 0 AND concat(entry.max_id, entry.step) !~ '[0-9]' THEN
-            PERFORM pg_temp.refuse(format('row %s is neither a tag nor the header of leaf_alloc', entry.n),
-                'A header names the columns biz_tag, max_id and step.');
         ELSIF options.format = 'tsv' AND entry.looks_quoted THEN
             PERFORM pg_temp.refuse(place || 'fields are in quotes, which format tsv would keep',
                 'Use format csv or outfile-csv.');
         ELSIF options.format <> 'tsv' AND entry.has_stray_quote THEN
             PERFORM pg_temp.refuse(place || 'a quoted field does not end with its quote',
                 'Format csv expects "" for a quote within a field, and outfile-csv expects \".');
+        ELSIF entry.is_first AND header = 0 AND concat(entry.max_id, entry.step) !~ '[0-9]' THEN
+            PERFORM pg_temp.refuse(format('row %s is neither a tag nor the header of leaf_alloc', entry.n),
+                'A header names the columns biz_tag, max_id and step.');
         ELSIF options.format = 'csv' AND options.delimiter = E'\t' AND NOT options.delimiter_is_given AND entry.looks_escaped THEN
             PERFORM pg_temp.refuse(place || 'a backslash may be text or one of MySQL''s escapes',
                 'Use format tsv if MySQL wrote the file. Otherwise set delimiter to a tab.');

@@ -30,6 +30,12 @@ FROM unnest(ARRAY[
     'epoch=2024-01-01T05:30:00+05:30',
     'epoch=2023-12-31T20:30:00-0330',
     'epoch=2024-01-01 05:53:28+05:53:28',
+    'epoch=2024-01-01Z; time=41; tick=1 ms;',
+    'epoch=2024-01-01 00:00 GMT',
+    'epoch="2024-01-01 08:00+08" order=''time/worker/sequence''',
+    'epoch=1704067200000L',
+    'epoch=1_704_067_200_000L',
+    'epoch=1704067200000 ms',
     'epoch=1704067200000']) spelling
 GROUP BY 1;
 
@@ -39,6 +45,8 @@ SELECT unnest(ARRAY[
     'epoch=9999-12-31T23:59:59.999Z time=52 worker=0 sequence=0',
     'epoch=1969-12-31T23:59:59.9Z',
     'epoch=2000-02-29T12:00Z',
+    'epoch=202401010000ms',
+    'epoch=946684800000',
     'epoch=0']::snowflake_layout[]) AS layout;
 
 -- Nonsense is refused with a message that names the field.
@@ -74,6 +82,12 @@ FROM unnest(ARRAY[
     'epoch=0000-01-01T00:00Z',
     'epoch=0001-01-01T00:00+01',
     'epoch=1704067200',
+    'epoch=202401010000',
+    'epoch=20240101000000',
+    'epoch=1,704,067,200,000',
+    'epoch=2024-01-01Z|time=41',
+    'epoch="2024-01-01Z',
+    'epoch="2024-01-01Z time=41"',
     'epoch=1704067200000000',
     'epoch=18446745777776751616',
     'epoch=0 epoch=0',
@@ -95,6 +109,7 @@ FROM unnest(ARRAY[
 SELECT 'flickr'::snowflake_layout;
 SELECT 'worker=5'::snowflake_layout;
 SELECT 'epoch=2024-01-01 00:00'::snowflake_layout;
+SELECT 'epoch=202401010000'::snowflake_layout;
 
 -- From parts
 SELECT make_snowflake_layout('2015-01-01 00:00+00') AS named,

@@ -3,13 +3,15 @@
  * layout_text.c
  *	  Parsing and printing layouts.
  *
- *	layout	= name | field ...			separated by spaces or commas
+ *	layout	= name | field ...			separated by spaces, commas or semicolons
  *	field	= "epoch" "=" epoch | width ["_bits"] "=" digits
  *			| "tick" "=" digits ("ms" | "s") | "order" "=" order
  *	width	= "time" | "worker" | "sequence"
  *	order	= "time/worker/sequence" | "time/sequence/worker"
- *	epoch	= Unix milliseconds | YYYY-MM-DD [["T"] HH:MM[:SS[.fff]]] zone
- *	zone	= "Z" | "UTC" | sign HH[:MM[:SS]] | sign HHMM
+ *	epoch	= digits ["L" | "ms"] | YYYY-MM-DD [["T"] HH:MM[:SS[.fff]]] zone
+ *	zone	= "Z" | "UTC" | "GMT" | sign HH[:MM[:SS]] | sign HHMM
+ *
+ * A value may stand in quotes, and digits may have underscores between them.
  *
  * Input and output are immutable, so nothing here may depend on a setting,
  * the locale or the time zone database.  That rules out the date parser of
@@ -23,7 +25,7 @@
 #include "arith/calendar.h"
 
 #define SPACES		" \t\n\r\f\v"
-#define SEPARATORS	SPACES ","
+#define SEPARATORS	SPACES ",;"
 #define DIGITS		"0123456789"
 
 /* Numbers stop growing here, which is too large for any field. */
@@ -36,6 +38,7 @@
 #define MIN_PLAUSIBLE_MS INT64_C(100000000000)
 
 #define WORD_SIZE	32
+#define VALUE_SIZE	64
 
 #define FIELDS_HINT "Write a layout like \"epoch=2024-01-01T00:00:00Z time=41 worker=10 sequence=12\"."
 #define EPOCH_HINT	"Write the epoch like 2024-01-01T00:00:00Z, like 2024-01-01 08:00+08, or in Unix milliseconds."
@@ -124,13 +127,18 @@ take_digits(const char **p, int count, int *value)
 static bool
 take_number(const char **p, const char *unit, int64_t *value)
 {
-	const char *end = *p + strspn(*p, DIGITS);
+	const char *end = *p;
 
-	if (end == *p || !take(&end, unit) || !ends_value(*end))
+	if (!is_digit(*end))
 		return false;
-	for (*value = 0; is_digit(**p); (*p)++)
-		if (*value < HUGE_NUMBER)
-			*value = *value * 10 + (**p - '0');
+	for (*value = 0; is_digit(*end) || (*end == '_' && is_digit(end[1])); end++)
+		if (*end != '_' && *value < HUGE_NUMBER)
+			*value = *value * 10 + (*end - '0');
+
+	if (*unit != '\0')
+		skip_any(&end, SPACES);
+	if (!take(&end, unit) || !ends_value(*end))
+		return false;
 	*p = end;
 	return true;
 }
@@ -195,7 +203,7 @@ take_zone(const char **p, int *offset)
 	int			seconds = 0;
 
 	*offset = 0;
-	if (take(p, "z") || take(p, "utc"))
+	if (take(p, "z") || take(p, "utc") || take(p, "gmt"))
 		return true;
 	if (!take(p, "+") && !take(p, "-"))
 		return false;
@@ -235,22 +243,65 @@ parse_iso_epoch(const char **p, int64_t *epoch_ms, LayoutError *error)
 		return layout_refuse(error, NULL, "epoch is a date or time that does not exist");
 
 	skip_any(p, SPACES);
-	if (!take_zone(p, &offset) || !ends_value(**p))
-		return layout_refuse(error, EPOCH_HINT,
-							 "epoch must end in a time zone: Z, UTC or a numeric offset");
+	if (!take_zone(p, &offset))
+		return layout_refuse(error, EPOCH_HINT, "epoch must end in a time zone: Z, UTC, GMT or a numeric offset");
+
+	/* POSIX and PostgreSQL put UTC+8 west of Greenwich, and Java east. */
+	if (**p == '+' || **p == '-')
+		return layout_refuse(error, "Write the offset alone, such as +08 for eight hours east of Greenwich.",
+							 "epoch has both a time zone and an offset");
+	if (!ends_value(**p))
+		return layout_refuse(error, "Put a space, a comma or a semicolon between fields.",
+							 "epoch has more text after its time zone");
 
 	*epoch_ms = ms_from_civil(&t) - offset * 1000;
 	return true;
 }
 
+/* Are the digits those of a recent date and time, without the punctuation? */
+static bool
+reads_as_date(int64_t number, CivilTime *t)
+{
+	/* YYYYMMDDhhmmss, YYYYMMDDhhmm and YYMMDDhhmmss, each made the first */
+	const int64_t readings[] = {
+		number,
+		number < INT64_C(1000000000000) ? number * 100 : 0,
+		number < INT64_C(400000000000) ? number + INT64_C(20000000000000) : 0
+	};
+
+	for (size_t i = 0; i < sizeof(readings) / sizeof(readings[0]); i++)
+	{
+		int			date = (int) (readings[i] / 1000000 % 1000000000);
+		int			time = (int) (readings[i] % 1000000);
+
+		*t = (CivilTime) {date / 10000, date / 100 % 100, date % 100, time / 10000, time / 100 % 100, time % 100};
+		if (readings[i] < INT64_C(22000000000000) && t->year >= 1900 && civil_is_valid(t))
+			return true;
+	}
+	return false;
+}
+
 static bool
 parse_epoch(const char **p, int64_t *epoch_ms, LayoutError *error)
 {
-	if (!take_number(p, "", epoch_ms))
+	CivilTime	t;
+	char		hint[sizeof(error->hint)];
+
+	if (take_number(p, "ms", epoch_ms))
+		return true;
+	if (!take_number(p, "", epoch_ms) && !take_number(p, "l", epoch_ms))
 		return parse_iso_epoch(p, epoch_ms, error);
+
+	if (**p == ',' && is_digit((*p)[1]))
+		return layout_refuse(error, EPOCH_HINT, "epoch has commas between its digits");
 	if (*epoch_ms != 0 && *epoch_ms < MIN_PLAUSIBLE_MS)
 		return layout_refuse(error, EPOCH_HINT, "epoch is too small to be Unix milliseconds");
-	return true;
+	if (!reads_as_date(*epoch_ms, &t))
+		return true;
+
+	snprintf(hint, sizeof(hint), "Write %04d-%02d-%02dT%02d:%02d:%02dZ for the date in UTC, or %lldms for the milliseconds.",
+			 t.year, t.month, t.day, t.hour, t.minute, t.second, (long long) *epoch_ms);
+	return layout_refuse(error, hint, "epoch could be a date and time, or Unix milliseconds");
 }
 
 
@@ -338,6 +389,27 @@ parse_value(const char **p, Field field, const char *key, int64_t *value, Layout
 }
 
 static bool
+parse_quoted_value(const char **p, Field field, const char *key, int64_t *value, LayoutError *error)
+{
+	const char *closing = strchr(*p + 1, **p);
+	char		inside[VALUE_SIZE];
+	const char *rest = inside;
+
+	if (closing == NULL)
+		return layout_refuse(error, NULL, "%s lacks its closing quote", key);
+	if (closing - *p > VALUE_SIZE)
+		return layout_refuse(error, NULL, "%s has too much text in its quotes", key);
+	snprintf(inside, sizeof(inside), "%.*s", (int) (closing - *p - 1), *p + 1);
+	*p = closing + 1;
+
+	skip_any(&rest, SPACES);
+	if (!parse_value(&rest, field, key, value, error))
+		return false;
+	skip_any(&rest, SPACES);
+	return *rest == '\0' || layout_refuse(error, NULL, "%s has too much text in its quotes", key);
+}
+
+static bool
 parse_fields(const char *p, Layout *layout, LayoutError *error)
 {
 	LayoutSpec	spec;
@@ -368,7 +440,7 @@ parse_fields(const char *p, Layout *layout, LayoutError *error)
 		if (!take(&p, "="))
 			return layout_refuse(error, FIELDS_HINT, "%s must be followed by \"=\"", key);
 		skip_any(&p, SPACES);
-		if (!parse_value(&p, field, key, &values[field], error))
+		if (!(*p == '"' || *p == '\'' ? parse_quoted_value : parse_value) (&p, field, key, &values[field], error))
 			return false;
 	}
 

@@ -129,6 +129,8 @@ for (
 }
 like(run_import(qq("a"\t1\t1\t\t\n), format => 'tsv'),
 	qr/row 1, .*fields are in quotes/, 'quotes that would become part of a tag');
+like(run_import(qq(Tags\n"biz_tag"\t"max_id"\t"step"\n"a"\t"1"\t"1"\n), format => 'tsv'),
+	qr/row 3, .*fields are in quotes/, 'quotes around the headings too');
 like(run_import('', format => 'tsv'), qr/the file has no tags/, 'an empty file');
 like(run_import($gbk, format => 'tsv'),
 	qr/invalid byte sequence for encoding "UTF8"/, 'an undeclared encoding');

@@ -65,7 +65,7 @@ append_iso_epoch(char *text, int64_t epoch_ms)
 	append(text, "%s", random_padding());
 	if (offset == 0 && one_in(2))
 	{
-		append(text, "%s", one_in(2) ? "Z" : "UTC");
+		append(text, "%s", one_in(2) ? "Z" : one_in(2) ? "UTC" : "GMT");
 		return;
 	}
 	append(text, "%c%02d", offset < 0 ? '-' : '+', abs(offset) / 3600);
@@ -80,7 +80,7 @@ static void
 spell_randomly(const Layout *layout, char *text)
 {
 	static const char *const keys[] = {"epoch", "time", "worker", "sequence", "tick", "order"};
-	static const char *const separators[] = {" ", ",", ", ", " , ", "\n\t"};
+	static const char *const separators[] = {" ", ",", ", ", " , ", "; ", "\n\t"};
 	const int64_t values[] = {LAYOUT_ARGS(*layout)};
 	const int64_t defaults[] = {0, 41, 10, 12, 1, LAYOUT_WORKER_FIRST};
 	bool		done[6] = {false};
@@ -88,6 +88,7 @@ spell_randomly(const Layout *layout, char *text)
 	strcpy(text, random_padding());
 	for (int left = 6; left > 0; left--)
 	{
+		const char *quote = one_in(4) ? "\"" : one_in(4) ? "'" : "";
 		int			field;
 
 		do
@@ -99,18 +100,22 @@ spell_randomly(const Layout *layout, char *text)
 
 		append(text, "%s%s", keys[field], field >= 1 && field <= 3 && one_in(2) ? "_bits" : "");
 		append(text, "%s=", random_padding());
-		append(text, "%s", random_padding());
+		append(text, "%s%s", random_padding(), quote);
 		if (field == 5)
 			append(text, "time/%s", values[field] == LAYOUT_WORKER_FIRST ? "worker/sequence" : "sequence/worker");
 		else if (field == 4 && values[field] == 1000 && one_in(2))
 			append(text, "1s");
 		else if (field == 4)
-			append(text, "%" PRId64 "ms", values[field]);
-		else if (field > 0 || (values[field] >= INT64_C(100000000000) && one_in(4)))
+			append(text, "%" PRId64 "%sms", values[field], random_padding());
+		else if (field > 0)
 			append(text, "%" PRId64, values[field]);
+		else if (values[field] >= INT64_C(1000000000000) && values[field] < INT64_C(10000000000000))
+			append(text, "%" PRId64 "%s", values[field], one_in(2) ? "L" : "");
+		else if (values[field] >= 0 && one_in(4))
+			append(text, "%" PRId64 "ms", values[field]);
 		else
 			append_iso_epoch(text, values[field]);
-		append(text, "%s", left > 1 ? RANDOM_ELEMENT(separators) : random_padding());
+		append(text, "%s%s", quote, left > 1 ? RANDOM_ELEMENT(separators) : random_padding());
 	}
 
 	for (char *c = text; *c; c++)
@@ -123,7 +128,7 @@ static void
 mutate(char *text)
 {
 	static const char *const tokens[] = {
-		"", "", "=", ",", " ", "-", "+", ":", ".", "T", "Z", "0", "9", "%s",
+		"", "", "=", ",", " ", "-", "+", ":", ".", "T", "Z", "0", "9", "%s", "\"", "'", "_", ";", "L",
 		"tick=", "order=", "ms", "s", "/", "epoch=", "time", "default", "99999999999999999999999999999999999999999"
 	};
 	char		byte[] = {(char) random_between(1, 255), '\0'};
@@ -210,6 +215,20 @@ only_real_dates_are_accepted(void)
 }
 
 static void
+a_date_without_punctuation_is_refused(void)
+{
+	static const char *const formats[] = {"epoch=%Y%m%d%H%M%S", "epoch=%Y%m%d%H%M", "epoch=%y%m%d%H%M%S"};
+	time_t		instant = random_between(1262304000, 2208988799);	/* 2010 to 2039 */
+	char		text[TEXT_SIZE];
+	struct tm	tm;
+	Layout		layout;
+	LayoutError error;
+
+	strftime(text, sizeof(text), RANDOM_ELEMENT(formats), gmtime_r(&instant, &tm));
+	CHECK(!layout_parse(text, &layout, &error) && strstr(error.message, "could be a date"), "\"%s\"", text);
+}
+
+static void
 damaged_text_is_refused_or_valid(void)
 {
 	Layout		layout = random_layout();
@@ -251,6 +270,7 @@ main(void)
 	PROPERTY(every_spelling_means_the_same, CASES);
 	PROPERTY(named_layouts_print_as_names, 1);
 	PROPERTY(only_real_dates_are_accepted, CASES);
+	PROPERTY(a_date_without_punctuation_is_refused, CASES);
 	PROPERTY(damaged_text_is_refused_or_valid, CASES);
 	for (int seed = 1; seed <= 4; seed++)
 		FUZZ(damaged_text_is_refused_or_valid, CASES, seed);
