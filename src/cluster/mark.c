@@ -32,6 +32,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "storage/lock.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -210,12 +211,13 @@ mark_begin_change(void)
 	pg_atomic_fetch_add_u64(&leaf_shared->clock.bounds_version, 1);
 }
 
-/* No rollback undoes this. */
+/* Neither a rollback nor a crash undoes this. */
 void
 mark_write(bool is_node)
 {
 	Oid			sequence = extension_relid("leaf_node", false);
 
 	sequence_write(sequence, is_node);
+	XLogFlush(XactLastRecEnd);
 	CacheInvalidateRelcacheByRelid(sequence);
 }

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "cluster/mark.h"
 #include "remote/remote.h"
 #include "snowflake/snowflake.h"
 #include "store/store.h"
@@ -36,6 +37,12 @@ fetch_lease(Task *task)
 }
 
 static void
+record_lease(Task *task)
+{
+	mark_as_node();
+}
+
+static void
 write_own_lease(Task *task)
 {
 	LeaseRequest ask = lease_complete_request(task->request);
@@ -62,6 +69,7 @@ conclude_lease(Task *task)
 const RequestHandler lease_handler = {
 	.check = check_lease,
 	.call_allocator = fetch_lease,
+	.record = record_lease,
 	.write = write_own_lease,
 	.publish = publish_lease,
 	.conclude = conclude_lease,

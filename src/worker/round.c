@@ -23,6 +23,7 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
+#include "cluster/mark.h"
 #include "remote/remote.h"
 #include "worker/private.h"
 
@@ -118,6 +119,14 @@ write_step_of(const Task *task)
 	return task->request->allocator != NULL ? task->handler->record : task->handler->write;
 }
 
+/* A join or a leave may have overtaken the request.  The worker's own chores have no source. */
+static void
+check_source(Task *task)
+{
+	if (task->queued.serial != 0 && !mark_admits(task->request->source.mark_changes))
+		task->reply.outcome = OUTCOME_AGAIN;
+}
+
 /* A node's floors, which are only a safety net, do not wait for its standby. */
 static int
 durability_of(const Task *task)
@@ -168,7 +177,9 @@ write_and_commit(const Round *round)
 		Task	   *task = round->tasks[i];
 		TaskStep	step = write_step_of(task);
 
-		if (step == NULL)
+		if (step != NULL)
+			run_in_subtransaction(task, check_source, false);
+		if (step == NULL || !task_is_running(task))
 			continue;
 
 		/* However that ends, the step finds the row ours, or who holds it. */
