@@ -1,4 +1,4 @@
-# The procedure of docs/staging.md cuts a copy off from production.
+# leaf_leave() cuts a copy off from production, as docs/sharding.md has it.
 
 use strict;
 use warnings FATAL => 'all';
@@ -8,22 +8,18 @@ use LeafTest::Docs;
 use LeafTest::Fleet;
 use Test::More;
 
-my ($settings, $tags) = doc_examples('staging', 'Make a staging copy');
+my ($leave, $retire) = doc_examples('sharding', 'A staging copy');
+my ($unmark) = doc_examples('upgrading', 'Former allocators');
 my $allocator = start_allocator('allocator');
 my $address = address($allocator);
-my $node = start_member('production', $address, conf => 'leaf.worker_id = 7');
+my $node = start_member('production', $address);
 
-$allocator->sql("SELECT leaf_create_tag('order'), leaf_create_tag('unstored', 500)");
+$allocator->sql("SELECT leaf_create_tag('order'), leaf_create_tag('unstored', 500), leaf_create_tag('ticket')");
 $node->sql(<<~"SQL");
 	CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT $ORDER, event bigint DEFAULT $SNOWFLAKE);
 	INSERT INTO orders SELECT FROM generate_series(1, 3000);
-	SELECT leaf_next_id('unstored');
-	CREATE ROLE "The app" LOGIN SUPERUSER;
-	ALTER DATABASE postgres SET leaf.allocator = '$address';
-	ALTER ROLE ALL SET leaf.worker_id = 7;
-	ALTER ROLE "The app" SET leaf.allocator = '$address';
-	ALTER ROLE "The app" IN DATABASE postgres SET leaf.worker_id = 7;
-	ALTER ROLE "The app" SET leaf.refill_timeout = '1min';
+	INSERT INTO orders VALUES (1000000);
+	SELECT leaf_next_id('unstored'), leaf_next_scoped_id('ticket', 'old');
 	SQL
 $node->wait_for("SELECT next_segment IS NOT NULL FROM leaf_segments WHERE biz_tag = 'order'");
 my $grants = 'TABLE leaf_alloc ORDER BY 1; TABLE leaf_worker';
@@ -33,17 +29,22 @@ sub is_cut_off
 {
 	my ($staging) = @_;
 	my $name = $staging->name;
+	my $app = $staging->session;
+	my $result = $staging->attempt($leave);
 
-	$staging->sql($settings);
-	$staging->restart;
-	$staging->sql($tags);
+	like($result->{err}, qr/WARNING.*other servers will hand out the same IDs/, "$name: leaving warns");
+	is($result->{out}, "order|created\nticket|created\nticket:old|created\nunstored|created\nleaf.allocator|set", "$name: and reports");
 
-	my $app = $staging->session(user => 'The app');
 	my ($id, $event) = split /\|/, $app->sql('INSERT INTO orders DEFAULT VALUES RETURNING *');
-	cmp_ok($id, '>', 3000, "$name: IDs go on above the stored ones");
-	cmp_ok($app->sql("SELECT leaf_next_id('unstored')"), '>', 500, "$name: a tag without a column too");
-	is(worker_of($event), 1000, "$name: the worker ID is its own");
-	is($app->sql('SHOW leaf.refill_timeout'), '1min', "$name: other settings stay");
+	is($id, 1_000_001, "$name: IDs go on above the stored ones");
+	is($app->sql("SELECT leaf_next_id('unstored')"), 1500, "$name: and above the floors");
+	is($app->sql("SELECT leaf_next_scoped_id('ticket', 'old'), leaf_next_scoped_id('ticket', 'new')"),
+		'1001|1', "$name: old scopes go on, and new ones appear");
+	is(worker_of($event), 0, "$name: no worker ID is leased");
+
+	$staging->crash_restart;
+	cmp_ok($staging->sql("SELECT $ORDER"), '>', $id, "$name: it lasts");
+	is($staging->attempt($leave)->{out}, 'leaf.allocator|set', "$name: leaving again is harmless");
 	is($allocator->sql($grants), $before, "$name: production's allocator has granted nothing");
 	return;
 }
@@ -52,13 +53,22 @@ $node->backup('nightly');
 my $clone = LeafTest::Node->new('base_backup');
 $clone->init_from_backup($node, 'nightly');
 $clone->start;
-is($clone->sql('SHOW leaf.allocator'), $address, 'a base backup names the allocator');
+$clone->sql(qq{CREATE ROLE "The app"; ALTER ROLE "The app" SET leaf.allocator = '$address'});
+my $overridden = $clone->attempt($leave);
+fails_with($overridden, '55000', qr/leaf.allocator is set for a role/, "a role's setting would still lead to production");
+$clone->sql($overridden->{hint} =~ /Run (.*), and/);
 is_cut_off($clone);
 
-# The one error is that the superuser exists already.
 my $restored = start_node('dump', extension => 0);
-$restored->attempt($node->sql("\\! pg_dumpall --dbname=\"${\ $node->connstr}\""));
-is($restored->sql('SHOW leaf.allocator', user => 'The app'), $address, 'so does the output of pg_dumpall');
+$restored->sql($node->sql("\\! pg_dump --dbname=\"${\ $node->connstr('postgres')}\""));
+fails_with($restored->attempt("SELECT $ORDER"), '55000', qr/leaf_leave/, 'a dump has lost the setting');
 is_cut_off($restored);
+
+# Retiring the allocator
+$node->attempt($leave);
+is($allocator->attempt($retire)->{err}, '', 'the login can be removed');
+is($node->sql("SELECT $ORDER"), 1_000_001, 'the last node does without it');
+fails_with($allocator->attempt('SELECT leaf_rewind()'), '55000', qr/./, 'the allocator is still shared');
+is($allocator->attempt("$unmark SELECT leaf_rewind()")->{err}, '', 'until its mark is cleared');
 
 done_testing();
