@@ -1,4 +1,4 @@
-# An allocator and two shards, with an asynchronous standby and the skip.
+# An allocator and two shards, with an asynchronous standby and the default skip.
 
 use strict;
 use warnings FATAL => 'all';

@@ -1,4 +1,4 @@
-# A cluster by itself, with an asynchronous standby and the skip.
+# A cluster by itself, with an asynchronous standby and the default skip.
 
 use strict;
 use warnings FATAL => 'all';

@@ -1,4 +1,4 @@
-# The procedures of docs/moving-an-allocator.md.
+# Moving an allocator, as docs/sharding.md has it.
 
 use strict;
 use warnings FATAL => 'all';
@@ -9,13 +9,13 @@ use LeafTest::Fleet;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my ($fence, $dump, $open) = doc_examples('moving-an-allocator', 'By dump and restore');
-my ($publish, $subscribe, $caught_up, $unsubscribe) = doc_examples('moving-an-allocator', 'By logical replication');
+my ($fence, $dump, $open) = doc_examples('sharding', 'Moving the allocator');
+my ($publish, $subscribe, $caught_up) = doc_examples('replication', 'Logical replication');
 
 my @servers = map { start_node($_, extension => 0, allows_streaming => 'logical') } qw(first second third);
-$_->sql('CREATE ROLE node LOGIN; CREATE DATABASE ids STRATEGY file_copy') for @servers;
-my ($first, $second, $third) = map { $_->session(db => 'ids') } @servers;
-my @addresses = map { address($_, dbname => 'ids') } @servers;
+$_->sql('CREATE ROLE node LOGIN; CREATE DATABASE shop STRATEGY file_copy') for @servers;
+my ($first, $second, $third) = map { $_->session(db => 'shop') } @servers;
+my @addresses = map { address($_, dbname => 'shop') } @servers;
 
 $first->sql(<<~"SQL");
 	CREATE EXTENSION leaf;
@@ -37,7 +37,7 @@ sub has_moved
 	take($newcomer, $ORDER, 100);
 	isnt(worker_of(take($newcomer, $SNOWFLAKE)), $worker_id, "$name: a running lease is not granted again");
 
-	configure($node, 'leaf.allocator' => $address);
+	$node->sql("SELECT leaf_join('$address')");
 	ok(take($client, $ORDER, 100), "$name: an open connection follows the setting");
 	is(worker_of(take($client, $SNOWFLAKE)), $worker_id, "$name: and keeps its worker ID");
 	return;
@@ -52,18 +52,20 @@ $second->sql($open);
 has_moved('dumped', $addresses[1]);
 
 # Logical replication
+$_->sql('CREATE TABLE orders ()') for $second, $third;
+$third->sql('CREATE EXTENSION leaf');
 $second->sql($publish);
 is($second->sql('TABLE leaf_health'), '', 'the publication lacks nothing');
-$subscribe =~ s/host=old/${\ $servers[1]->connstr}/ or die 'no old host';
+$subscribe =~ s/host=publisher/${\ $servers[1]->connstr}/ or die 'no publisher';
 $third->sql($subscribe);
-$servers[2]->wait_for("SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel", db => 'ids');
+$servers[2]->wait_for("SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel", db => 'shop');
 
-my $late = add_database($node, 'late');
+my $late = add_database($node, 'late', 'leaf.allocator' => $addresses[1]);
 take($late, $ORDER, 100);
 take($late, $SNOWFLAKE);
 $second->sql($fence);
-$servers[1]->wait_for($caught_up, db => 'ids');
-$third->sql($unsubscribe . $open);
+$servers[1]->wait_for($caught_up, db => 'shop');
+$third->sql("DROP SUBSCRIPTION shop; $open");
 is($third->sql('TABLE leaf_worker ORDER BY 1'), $second->sql('TABLE leaf_worker ORDER BY 1'), 'all leases have arrived');
 has_moved('replicated', $addresses[2]);
 

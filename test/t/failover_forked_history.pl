@@ -52,11 +52,11 @@ sub start_fork
 	return $node;
 }
 
-my $unprepared = start_fork(recovered('unprepared'), '');
+my $unprepared = start_fork(recovered('unprepared'), 'leaf.failover_skip = 0');
 cmp_ok($unprepared->sql("SELECT leaf_next_id('order')"), '<', $lost->[0], 'without the skip, lost IDs come again');
 $unprepared->stop;
 
-my ($settings) = doc_examples('high-availability', 'Point-in-time recovery');
+my ($settings) = doc_examples('replication', 'Point-in-time recovery');
 for my $node (recovered('recovered'), $standby)
 {
 	my $name = start_fork($node, $settings)->name;

@@ -24,22 +24,38 @@ use Patroni::Member;
 use PostgreSQL::Test::Utils;
 use Time::HiRes qw(sleep);
 
-# The sections of the manual whose configuration each mode adds
-my %SECTIONS = (
-	strict => [],
-	local => ['Let only leaf wait'],
-	async => ['Without a synchronous standby']);
+# What the manual's configuration is added to
+my $BASE = <<'YAML';
+scope: shop
+bootstrap:
+  dcs:
+    ttl: 20
+    loop_wait: 2
+    retry_timeout: 5
+    postgresql:
+      use_pg_rewind: true
+  initdb: [data-checksums, {encoding: UTF8}]
+postgresql:
+  authentication:
+    superuser: {username: postgres, password: change-me}
+    replication: {username: replicator, password: change-me}
+  pg_hba:
+    - host all all samenet scram-sha-256
+    - host replication replicator samenet scram-sha-256
+YAML
 
 =item Patroni::Cluster->start($mode)
 
-The mode is C<strict>, C<local> or C<async>.
+The mode is C<strict>, C<local> or C<async>.  The last sets nothing of leaf's but
+the worker IDs.
 
 =cut
 
 sub start
 {
 	my ($class, $mode) = @_;
-	my @files = map { doc_examples('high-availability', $_) } 'Patroni', @{ $SECTIONS{$mode} };
+	my ($strict, $local) = doc_examples('replication', 'Patroni');
+	my @files = ($BASE, @{ { strict => [$strict], local => [ $strict, $local ], async => [] }->{$mode} });
 	my $etcd = _start_etcd();
 	my $self = bless { is_synchronous => $mode ne 'async', port => free_port() }, $class;
 
@@ -73,7 +89,7 @@ sub _start_etcd
 sub _start_haproxy
 {
 	my ($self) = @_;
-	my ($conf) = doc_examples('high-availability', 'An allocator behind HAProxy');
+	my ($conf) = doc_examples('replication', 'An allocator behind HAProxy');
 	my $file = PostgreSQL::Test::Utils::tempdir('haproxy') . '/haproxy.cfg';
 
 	$conf =~ s/bind \S+/bind $LOOPBACK:$self->{port}/ or croak 'HAProxy has no address';

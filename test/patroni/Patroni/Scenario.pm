@@ -72,19 +72,20 @@ sub start_cluster
 sub start_shards
 {
 	my ($count) = @_;
-	my (undef, $grants, $conf) = doc_examples('high-availability', 'An allocator behind HAProxy');
+	my (undef, $fixed_ids) = doc_examples('replication', 'An allocator behind HAProxy');
+	my ($prepare, $join) = doc_examples('sharding', 'Sharding');
 	my $passfile = PostgreSQL::Test::Utils::tempdir('shards') . '/pgpass';
 
 	append_to_file($passfile, "*:*:*:node:change-me\n");
 	chmod 0600, $passfile;
-	$conf =~ s/host=\w+ port=\d+(.*passfile=)[^']+/host=$LOOPBACK port=${\ $cluster->port}$1$passfile/
-	  or BAIL_OUT('the manual has no leaf.allocator');
+	$join =~ s/host=\w+ dbname=\w+(.*passfile=)[^']+/host=$LOOPBACK port=${\ $cluster->port} dbname=postgres$1$passfile/
+	  or BAIL_OUT('the manual names no allocator');
 
-	$cluster->primary->sql($grants);
-	@shards = map { start_node("shard$_", conf => "${conf}leaf.segment_duration = 1") } 1 .. $count;
+	$cluster->primary->sql($prepare . $fixed_ids);
+	@shards = map { start_node("shard$_", conf => 'leaf.segment_duration = 1') } 1 .. $count;
 	for my $shard (@shards)
 	{
-		$shard->sql($TABLE);
+		$shard->sql("$TABLE; $join");
 		$ledger->start_clients($shard->name, $shard->connstr('postgres'), qw(segment snowflake));
 	}
 	return;
