@@ -52,7 +52,7 @@ cmp_ok(scalar keys %raised, '>', 15, 'the source lists the errors to look for');
 is_deeply([ grep { $errors !~ /`$_`/ } sort keys %raised ], [], 'the reference has every SQLSTATE');
 
 # Other tests run the openings of the remaining pages, which need more servers or files.
-for my $page (qw(segments snowflake guarantees monitoring allocator-load))
+for my $page (qw(segments snowflake guarantees monitoring))
 {
 	my ($opening) = slurp_file("docs/$page.md") =~ /\A(?:(?!^## ).)*?^```sql\n(.*?)^```/ms;
 

@@ -1,4 +1,4 @@
-# What docs/logical-replication.md says of PostgreSQL's rules.
+# What docs/replication.md#logical-replication says of PostgreSQL's rules.
 
 use strict;
 use warnings FATAL => 'all';

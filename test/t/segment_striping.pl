@@ -1,5 +1,5 @@
 # Nodes that share IDs by leaf.id_increment and leaf.id_offset, and the two
-# procedures of docs/striping.md for going from two nodes to three.
+# procedures of docs/sharding.md#stripes for going from two nodes to three.
 
 use strict;
 use warnings FATAL => 'all';
