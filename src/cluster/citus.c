@@ -43,6 +43,12 @@ typedef struct CitusScan
 	HeapTuple	row;
 } CitusScan;
 
+static const Refusal no_coordinator = {
+	.message = "Citus's workers do not know the address of their coordinator",
+	.detail = "They get their IDs from it.",
+	.hint = "Call citus_set_coordinator_host() on the coordinator.",
+};
+
 static CitusPlace place;
 static bool place_is_known;
 static uint64 changes;
@@ -171,6 +177,28 @@ citus_place(void)
 	return place;
 }
 
+static bool
+scan_to_coordinator(CitusScan *scan)
+{
+	while (scan_next(scan))
+	{
+		if (scan_integer(scan, "groupid") == COORDINATOR_GROUP && strcmp(scan_text(scan, "noderole"), "primary") == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Why the workers cannot draw, or NULL */
+const Refusal *
+citus_refusal(void)
+{
+	CitusScan	scan = scan_begin(catalog_relid("pg_dist_node"));
+	bool		found = scan_to_coordinator(&scan);
+
+	scan_end(&scan);
+	return found ? NULL : &no_coordinator;
+}
+
 static void
 append_option(StringInfo conninfo, const char *keyword, const char *value)
 {
@@ -204,15 +232,8 @@ append_coordinator(StringInfo conninfo)
 	CitusScan	scan = scan_begin(catalog_relid("pg_dist_node"));
 	int32		node_id;
 
-	do
-	{
-		if (!scan_next(&scan))
-			ereport(ERROR,
-					errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-					errmsg("this Citus worker does not know its coordinator's address"),
-					errdetail("Workers get their IDs from the coordinator."),
-					errhint("Call citus_set_coordinator_host() on the coordinator."));
-	} while (scan_integer(&scan, "groupid") != COORDINATOR_GROUP || strcmp(scan_text(&scan, "noderole"), "primary") != 0);
+	if (!scan_to_coordinator(&scan))
+		refusal_report(&no_coordinator);
 
 	append_option(conninfo, names_host(conninfo->data) ? "hostaddr" : "host", scan_text(&scan, "nodename"));
 	append_option(conninfo, "port", scan_text(&scan, "nodeport"));

@@ -51,7 +51,16 @@ typedef enum ClusterRole
 	CLUSTER_ALONE,
 } ClusterRole;
 
+/* Why no IDs can be had, in the words of an error */
+typedef struct Refusal
+{
+	const char *message;
+	const char *detail;
+	const char *hint;
+} Refusal;
+
 extern ClusterRole cluster_role(void);
+extern const Refusal *cluster_refusal(void);
 
 /* Is it CLUSTER_NODE or CLUSTER_CITUS_WORKER?  This is quicker to find out. */
 extern bool cluster_has_allocator(void);
@@ -130,5 +139,6 @@ extern void timeline_settle(void);
 extern void timeline_note_fork(void);
 extern bool timeline_row_must_skip(TransactionId xmin);
 extern int64 timeline_skip(const char *tag, int64 max_id, int32 segment_size);
+extern int64 timeline_skipped_max_id(const char *tag, int64 max_id, int32 segment_size, int64 capacity);
 
 #endif							/* LEAF_CLUSTER_H */

@@ -10,7 +10,18 @@
 
 #include "cluster/cluster.h"
 
+static inline void
+refusal_report(const Refusal *refusal)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg_internal("%s", refusal->message),
+			errdetail_internal("%s", refusal->detail),
+			errhint("%s", refusal->hint));
+}
+
 /* citus.c */
+extern const Refusal *citus_refusal(void);
 extern char *citus_coordinator_conninfo(void);
 
 /* subscription.c; a null tag stands for snowflake IDs */

@@ -15,6 +15,12 @@
 #include "schema/schema.h"
 #include "store/store.h"
 
+static const Refusal stray_node = {
+	.message = "database is marked as a node, but leaf.allocator is not set",
+	.detail = "This database, or the one that it is a copy of, has had IDs from an allocator.",
+	.hint = "Call leaf_join() with the allocator's connection string. For a copy whose rows never meet the others', call leaf_leave(); the other servers will then hand out the same IDs.",
+};
+
 bool
 cluster_is_citus_worker(void)
 {
@@ -80,13 +86,19 @@ recent_role(void)
 void
 cluster_check_not_stray(void)
 {
-	if (cluster_role() != CLUSTER_STRAY_NODE)
-		return;
-	ereport(ERROR,
-			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("database is marked as a node, but leaf.allocator is not set"),
-			errdetail("This database, or the one that it is a copy of, has had IDs from an allocator."),
-			errhint("Call leaf_join() with the allocator's connection string. For a copy whose rows never meet the others', call leaf_leave(); the other servers will then hand out the same IDs."));
+	if (cluster_role() == CLUSTER_STRAY_NODE)
+		refusal_report(&stray_node);
+}
+
+/* What stops all draws here, or on this coordinator's workers; NULL if nothing. */
+const Refusal *
+cluster_refusal(void)
+{
+	ClusterRole role = cluster_role();
+
+	if (role == CLUSTER_CITUS_WORKER || role == CLUSTER_CITUS_COORDINATOR)
+		return citus_refusal();
+	return role == CLUSTER_STRAY_NODE ? &stray_node : NULL;
 }
 
 /* What a subscription draws is for a column that the publisher does not fill. */

@@ -55,6 +55,7 @@ extern void check_layouts(const Health *health);
 extern void check_columns(const Health *health);
 
 /* topology.c */
+extern void check_allocator_is_known(const Health *health);
 extern void check_standbys(const Health *health);
 
 /* sequences.c */

@@ -17,6 +17,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "cluster/cluster.h"
 #include "monitor/private.h"
 #include "runtime/compat.h"
 #include "schema/schema.h"
@@ -44,9 +45,17 @@ publications_of(Oid relid)
 	return publications;
 }
 
-/* The publications of the tables that have these uses. */
+/* Does another primary write to the table as well, with IDs of its own? */
+static bool
+has_peer(const Column *column)
+{
+	return cluster_is_shared() &&
+		(relation_is_subscribed(column->relid) || relation_is_subscribed(partition_root(column->relid)));
+}
+
+/* The publications of the tables that have these uses.  A peer has nothing to take over. */
 static List *
-publications_with(const List *uses)
+publications_with(const List *uses, bool also_to_peers)
 {
 	List	   *publications = NIL;
 	ListCell   *cell;
@@ -55,7 +64,7 @@ publications_with(const List *uses)
 	{
 		const Column *column = ((FunctionUse *) lfirst(cell))->column;
 
-		if (column->relpersistence == RELPERSISTENCE_PERMANENT)
+		if (column->relpersistence == RELPERSISTENCE_PERMANENT && (also_to_peers || !has_peer(column)))
 			publications = list_concat_unique_oid(publications, publications_of(column->relid));
 	}
 	return publications;
@@ -128,8 +137,8 @@ void
 check_publications(const Health *health)
 {
 	List	   *plain_uses = list_concat(function_uses("leaf_next_id"), function_uses("leaf_next_key"));
-	List	   *with_tags = publications_with(list_concat(plain_uses, scoped_id_uses()));
-	List	   *with_counters = publications_with(gapless_number_uses());
+	List	   *with_tags = publications_with(list_concat(plain_uses, scoped_id_uses()), false);
+	List	   *with_counters = publications_with(gapless_number_uses(), true);
 	List	   *with_either = list_union_oid(with_tags, with_counters);
 
 	require_table(health, with_counters, "leaf_counter", "repeats numbers");
@@ -141,7 +150,7 @@ check_publications(const Health *health)
 	else if (health->has_served)
 	{
 		/* The subscriber would take over the nodes too. */
-		List	   *all = list_union_oid(with_either, publications_with(function_uses("snowflake_next_id")));
+		List	   *all = list_union_oid(with_either, publications_with(function_uses("snowflake_next_id"), false));
 
 		all = list_concat_unique_oid(all, publications_of(extension_relid("leaf_alloc", false)));
 		require_table(health, all, "leaf_alloc", "repeats IDs");

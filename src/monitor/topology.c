@@ -8,8 +8,6 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
-#include "catalog/dependency.h"
-#include "catalog/pg_class.h"
 #include "commands/dbcommands.h"
 #include "miscadmin.h"
 #include "replication/slot.h"
@@ -21,6 +19,7 @@
 #include "storage/procarray.h"
 #include "utils/lsyscache.h"
 
+#include "cluster/cluster.h"
 #include "monitor/private.h"
 #include "runtime/compat.h"
 
@@ -93,4 +92,17 @@ check_standbys(const Health *health)
 
 	if (health->has_served && !health->is_node && !RecoveryInProgress() && has_only_asynchronous_standbys())
 		health_report(health, &problem);
+}
+
+void
+check_allocator_is_known(const Health *health)
+{
+	const Refusal *refusal = cluster_refusal();
+	Problem		problem = {.check_name = "no_allocator", .is_critical = true, .subject = get_database_name(MyDatabaseId)};
+
+	if (refusal == NULL)
+		return;
+	problem.problem = refusal->message;
+	problem.hint = refusal->hint;
+	health_report(health, &problem);
 }
