@@ -20,3 +20,16 @@ COMMENT ON FUNCTION @extschema@.leaf_follow_row() IS 'internal: the trigger of a
 CREATE FUNCTION @extschema@.leaf_follow(tbl regclass, col name, enabled boolean DEFAULT true) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C SET search_path = pg_catalog, pg_temp;
 COMMENT ON FUNCTION @extschema@.leaf_follow(regclass, name, boolean) IS 'keep the tag of a column above the IDs that are inserted, and set lastval()';
+
+--! 1.2.0
+-- Only the library writes this; see src/store/leaf_reading.c.
+CREATE MATERIALIZED VIEW @extschema@.leaf_reading (biz_tag, fingerprint, context, next_block, highest) USING heap AS
+    SELECT ''::text COLLATE "C", 0::bigint, 0::bigint, 0::bigint, 0::bigint WHERE false;
+CREATE INDEX leaf_reading_biz_tag ON @extschema@.leaf_reading (biz_tag);
+COMMENT ON MATERIALIZED VIEW @extschema@.leaf_reading IS 'internal: which followed columns need no scan; safe to empty with REFRESH';
+COMMENT ON COLUMN @extschema@.leaf_reading.biz_tag IS 'tag that the column draws from';
+COMMENT ON COLUMN @extschema@.leaf_reading.fingerprint IS 'digest of the column and its trigger';
+COMMENT ON COLUMN @extschema@.leaf_reading.context IS 'digest of the file or transaction for which the row holds; 0 for all';
+COMMENT ON COLUMN @extschema@.leaf_reading.next_block IS 'where the scan goes on; 4294967295 once it is complete';
+COMMENT ON COLUMN @extschema@.leaf_reading.highest IS 'highest ID that was found';
+COMMENT ON INDEX @extschema@.leaf_reading_biz_tag IS 'finds the readings of a tag';

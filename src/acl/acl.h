@@ -15,6 +15,7 @@
 #include "utils/memutils.h"
 
 #include "request/request.h"
+#include "schema/schema.h"
 #include "store/store.h"
 
 #define GRANT_EDIT_TRIGGER "leaf_edit"
@@ -52,13 +53,22 @@ extern void tag_acl_forget(void);
 
 /*
  * Is once enough for a call site?  Most last for one statement, but PL/pgSQL
- * keeps its simple expressions to the end of the transaction.
+ * keeps its simple expressions to the end of the transaction, or of a DO block.
  */
 static inline bool
 tag_acl_check_lasts(const FmgrInfo *flinfo)
 {
-	return flinfo->fn_mcxt->parent != TopTransactionContext;
+	const MemoryContextData *owner = flinfo->fn_mcxt->parent;
+
+	return owner != TopTransactionContext && (owner == NULL || strcmp(owner->name, "SPI Proc") != 0);
 }
+
+/*
+ * Which columns may raise or size their tag, in owner.c
+ */
+
+extern bool column_may_raise_tag(const Column *column);
+extern List *columns_that_may_raise(const List *columns);
 
 /*
  * Changes, in edit.c.  They check no privilege.

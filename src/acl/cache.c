@@ -64,6 +64,7 @@ static bool answer_was_provisional;
 
 /* Other relations that the cache rests on; during a search, it may be any. */
 static List *watched;
+static bool watches_all;
 static bool searching;
 static bool has_searched;
 
@@ -87,7 +88,7 @@ note_relation_change(Oid relid)
 {
 	if (!cache_is_valid)
 		return;
-	if (!OidIsValid(relid) || !OidIsValid(grant_relid) || relid == grant_relid || searching ||
+	if (!OidIsValid(relid) || !OidIsValid(grant_relid) || relid == grant_relid || searching || watches_all ||
 		list_member_oid(watched, relid))
 		tag_acl_forget();
 }
@@ -126,7 +127,7 @@ reset_cache(void)
 	acls = NULL;
 	watched = NIL;
 	grant_relid = acl_cache_administrator = InvalidOid;
-	edits_are_silent = searching = has_searched = false;
+	edits_are_silent = watches_all = searching = has_searched = false;
 	has_allocator = cluster_has_allocator();
 	MemoryContextReset(cache_context);
 
@@ -149,8 +150,7 @@ tag_acl_notice_changes(void)
 	static CommandId last_command;
 	TimestampTz statement = GetCurrentStatementStartTimestamp();
 
-	if (statement != last_statement)
-		AcceptInvalidationMessages();
+	AcceptInvalidationMessages();
 	if (unlikely(edits_are_silent) && (statement != last_statement || GetCurrentCommandId(false) != last_command))
 	{
 		last_command = GetCurrentCommandId(false);
@@ -172,6 +172,12 @@ void
 acl_cache_begin_search(void)
 {
 	searching = has_searched = true;
+}
+
+void
+acl_cache_watch_all(void)
+{
+	watches_all = has_searched = true;
 }
 
 void
@@ -219,6 +225,7 @@ fill_from_rows(TagAcl *acl)
 	list_free_deep(acl->parents);
 	acl->roles = acl->parents = NIL;
 	acl->allowed = InvalidOid;
+	acl->own_tables_are_known = false;
 	acl->has_rows = rows != NIL;
 	acl->is_open = true;
 

@@ -5,8 +5,8 @@
  *
  * From a closed tag may draw those who are entitled to it: administrators of tags,
  * and members of a role that is granted the tag or a scope's parent.  So may whoever
- * can insert into a table that names the tag, if that table's owner is entitled.
- * Anyone can name any tag in a table of their own.
+ * can insert into a table that names the tag, if that table's owner is entitled
+ * or the tag is its own.  Anyone can name any tag in a table of their own.
  *
  *-------------------------------------------------------------------------
  */
@@ -80,7 +80,7 @@ table_lends_right(Oid relid, void *arg)
 	InsertSearch *search = arg;
 
 	search->owner = relation_owner(relid);
-	if (is_entitled(search->acl, search->owner, search->depth))
+	if (is_entitled(search->acl, search->owner, search->depth) || table_owns_tag(relid, search->acl->tag))
 		search->path = insert_path(search->role, relid);
 	return search->path != NIL;
 }

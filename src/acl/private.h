@@ -94,6 +94,10 @@ typedef struct TagAcl
 	Oid			inserter;
 	Oid			table_owner;
 
+	/* From both: OIDs of the tables whose own tag it is */
+	bool		own_tables_are_known;
+	List	   *own_tables;
+
 	char		tag[FLEXIBLE_ARRAY_MEMBER];
 } TagAcl;
 
@@ -105,6 +109,9 @@ extern void acl_cache_forget_rows(void);
 /* Around a search of the catalogs, and the relations that its result rests on */
 extern void acl_cache_begin_search(void);
 extern void acl_cache_end_search(const List *relids);
+
+/* For a result that a change of any relation can alter */
+extern void acl_cache_watch_all(void);
 
 /* A role known to administer tags, or InvalidOid */
 extern Oid	acl_cache_administrator;
@@ -124,5 +131,12 @@ extern bool any_table_names_tag(const char *tag, TableTest test, void *arg);
  * NIL if it cannot.
  */
 extern List *insert_path(Oid role, Oid relid);
+
+/* ----------
+ * The tag that is a column's own (owner.c)
+ * ----------
+ */
+
+extern bool table_owns_tag(Oid relid, const char *tag);
 
 #endif							/* LEAF_ACL_PRIVATE_H */

@@ -54,7 +54,8 @@ report_missing_on_allocator(const char *tag, const TagSpec *spec)
 			tag_has_floor(tag) ?
 			errhint("Nodes have had IDs of it. Create it again on the allocator, above all of them.") :
 			errhint("On the allocator, run INSERT INTO leaf_alloc (biz_tag, max_id, step, max_step) VALUES (%s, %lld, %d, %d),"
-					" or leaf_grant_admin() for this node's login, then try again.",
+					" or leaf_grant_admin() for this node's login, then try again."
+					" Other nodes may hold higher IDs, which would repeat: start above those too.",
 					quote_literal_cstr(tag), (long long) spec->start, spec->step, spec->max_step));
 }
 

@@ -4,7 +4,7 @@
  *	  Starting and ceasing to follow a column: leaf_follow().
  *
  * A column is followed if its table has a trigger for it, and nothing else records
- * that.  See follow_trigger.c for what the trigger does, and follow_sync.c for
+ * that.  See follow_trigger.c for what the trigger does, and reading.c for
  * what happens when it did not fire.
  *
  *-------------------------------------------------------------------------
@@ -20,7 +20,7 @@
 #include "utils/lsyscache.h"
 
 #include "acl/acl.h"
-#include "key/key.h"
+#include "key/private.h"
 #include "request/request.h"
 #include "runtime/runtime.h"
 #include "schema/schema.h"
@@ -68,16 +68,14 @@ column_is_followed(const Column *column)
 	return find_trigger(column) != NULL;
 }
 
-/*
- * No draw finds a trigger that names an earlier tag, to sync by it, and logical
- * replication does not fire an ordinary one.  One that is disabled is left so.
- */
+/* Does the column lack a trigger that always fires, and may move the tag that it names? */
 bool
 follow_needs_start(const Column *column)
 {
 	const FollowTrigger *trigger = find_trigger(column);
 
-	return trigger == NULL || !draws_from(column, trigger->tag) || trigger->enabled == TRIGGER_FIRES_ON_ORIGIN;
+	return trigger == NULL || !draws_from(column, trigger->tag) || trigger->enabled != TRIGGER_FIRES_ALWAYS ||
+		(column->draw.tag != NULL && !column_may_raise_tag(column));
 }
 
 /*
@@ -154,7 +152,9 @@ follow_start(const Column *column)
 	const FollowTrigger *trigger;
 
 	column = whole_column(column);
-	if (column->draw.tag != NULL && !follow_may_act(column))
+
+	/* A tag stops being a column's own when either is renamed. */
+	if (column->draw.tag != NULL && !tag_acl_entitles(column->draw.tag, column->relowner))
 		tag_acl_grant(column->draw.tag, column->relowner);
 
 	drop_triggers(column, true);
@@ -214,7 +214,7 @@ start_following(const Column *column, List *family)
 	if (tags_are_remote(leaf_refill_timeout))
 		tag_catch_up_on_allocator(column->draw.tag, family, search.highest, false);
 	else
-		follow_skip_past(column->draw.tag, search.highest);
+		tag_skip_past(column->draw.tag, search.highest);
 }
 
 Datum

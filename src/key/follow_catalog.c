@@ -15,7 +15,7 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
-#include "access/transam.h"
+#include "access/xact.h"
 #include "catalog/partition.h"
 #include "catalog/pg_depend.h"
 #include "catalog/pg_proc.h"
@@ -24,15 +24,15 @@
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 
-#include "acl/acl.h"
-#include "key/key.h"
+#include "key/private.h"
 #include "runtime/compat.h"
 #include "runtime/runtime.h"
 
-/* This spares a scan of pg_trigger to databases that follow nothing. */
-static bool
-is_in_use(Oid function)
+/* This spares databases that follow nothing any further look. */
+bool
+follow_triggers_exist(void)
 {
+	Oid			function = leaf_function_oid(FUNCTION_FOLLOW_ROW);
 	ScanKeyData keys[2];
 
 	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(ProcedureRelationId));
@@ -40,8 +40,22 @@ is_in_use(Oid function)
 	return catalog_has_row(DependRelationId, DependReferenceIndexId, lengthof(keys), keys);
 }
 
-static FollowTrigger *
-read_trigger(HeapTuple tuple, TupleDesc desc)
+/*
+ * Changes whenever a row of a catalog is written, but not when it is frozen or
+ * moved.  While its writer runs, its address tells that one's versions apart.
+ */
+uint64
+catalog_row_version(HeapTuple row)
+{
+	TransactionId writer = HeapTupleHeaderGetRawXmin(row->t_data);
+
+	if (!TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(row->t_data)))
+		return writer;
+	return hash_bytes_extended((const unsigned char *) &row->t_self, sizeof(ItemPointerData), writer);
+}
+
+FollowTrigger *
+follow_trigger_from_row(HeapTuple tuple, TupleDesc desc)
 {
 	Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(tuple);
 	FollowTrigger *trigger = palloc0(sizeof(FollowTrigger));
@@ -57,15 +71,7 @@ read_trigger(HeapTuple tuple, TupleDesc desc)
 	trigger->column_name = pstrdup(form->tgnargs > 0 ? arguments : "");
 	if (form->tgnargs > 1)
 		trigger->tag = pstrdup(arguments + strlen(arguments) + 1);
-
-	/* VACUUM can freeze a row at once, so only a wraparound shows it is old. */
-	trigger->xmin = HeapTupleHeaderGetRawXmin(tuple->t_data);
-	if (!TransactionIdPrecedes(trigger->xmin, ReadNextTransactionId()))
-		trigger->xmin = FrozenTransactionId;
-
-	/* The row's address tells apart the versions that one transaction wrote. */
-	trigger->stamp = (uint32) hash_bytes_extended((const unsigned char *) &tuple->t_self, sizeof(ItemPointerData),
-												  HeapTupleHeaderGetRawXmin(tuple->t_data));
+	trigger->version = catalog_row_version(tuple);
 	return trigger;
 }
 
@@ -79,7 +85,7 @@ follow_triggers(Oid relid)
 	SysScanDesc scan;
 	HeapTuple	tuple;
 
-	if (!OidIsValid(function) || (!OidIsValid(relid) && !is_in_use(function)))
+	if (!OidIsValid(function) || (!OidIsValid(relid) && !follow_triggers_exist()))
 		return NIL;
 
 	if (OidIsValid(relid))
@@ -92,7 +98,7 @@ follow_triggers(Oid relid)
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
 	{
 		if (((Form_pg_trigger) GETSTRUCT(tuple))->tgfoid == function)
-			triggers = lappend(triggers, read_trigger(tuple, RelationGetDescr(catalog)));
+			triggers = lappend(triggers, follow_trigger_from_row(tuple, RelationGetDescr(catalog)));
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
@@ -154,7 +160,7 @@ closest_column(const FollowTrigger *trigger)
 
 /*
  * The column that a trigger follows, or NULL if that is gone or has left leaf.
- * For a partition, the result's "draw" may be its parent's.
+ * For a partition, the result's "draw" and "holder" may be its parent's.
  */
 Column *
 follow_trigger_column(const FollowTrigger *trigger)
@@ -168,27 +174,25 @@ follow_trigger_column(const FollowTrigger *trigger)
 	if ((closest = closest_column(trigger)) == NULL || (column = column_named(trigger->relid, closest->name)) == NULL)
 		return NULL;
 	column->draw = closest->draw;
+	column->holder = closest->holder;
 	return column;
 }
 
-/* The same for a trigger that is known by its OID, and may be gone */
-Column *
-follow_column_of(Oid relid, Oid trigger)
+List *
+undone_keys(Oid relid)
 {
 	List	   *triggers = follow_triggers(relid);
+	List	   *keys = NIL;
 	ListCell   *cell;
 
 	foreach(cell, triggers)
 	{
-		if (((const FollowTrigger *) lfirst(cell))->oid == trigger)
-			return follow_trigger_column(lfirst(cell));
-	}
-	return NULL;
-}
+		const FollowTrigger *trigger = lfirst(cell);
+		UndoneKey	key = {column_named(trigger->relid, trigger->column_name), trigger->tag};
 
-/* Anyone can make a table with such a trigger, and a default on any tag. */
-bool
-follow_may_act(const Column *column)
-{
-	return column->draw.tag != NULL && tag_acl_entitles(column->draw.tag, column->relowner);
+		if (!trigger->is_clone && key.column != NULL && key.column->draw.generator == GENERATOR_NONE &&
+			follow_trigger_column(trigger) == NULL)
+			keys = lappend(keys, memcpy(palloc(sizeof(key)), &key, sizeof(key)));
+	}
+	return keys;
 }

@@ -23,7 +23,7 @@
 #include "runtime/runtime.h"
 #include "store/store.h"
 
-/* Dropping the extension drops following triggers, which raises the version. */
+/* Dropping the extension raises the version. */
 static Oid
 find_sequence(void)
 {

@@ -9,6 +9,12 @@
  * triggers, while the statement can still fail, so a callback on that memory does
  * the work.  For a subscriber, each transaction counts as one statement.
  *
+ * That callback may wait for the tag's row, and may fail.  Both are safe.  It acts
+ * only in the running subtransaction that registered it, never during an abort, so
+ * it has the locks, snapshots and interrupts of any other part of the statement.
+ * And mcxt.c unlinks each callback before calling it, and calls them all before it
+ * frees or unlinks anything, so after an error the abort finds the context whole.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -54,15 +60,16 @@ are_behind_tag(const InsertedIds *ids, const SessionTag *session_tag)
 static void
 finish_segment_ids(const InsertedIds *ids)
 {
-	SessionTag *session_tag = session_tag_get(PointerGetDatum(ids->tag));
-	bool		must_skip = ids->may_skip && !are_behind_tag(ids, session_tag);
-	bool		drew = session_tag->drawn_sum != 0 && session_tag->last_id != NO_ID && ids->lowest <= session_tag->last_id;
+	SessionTag *session_tag = session_tag_get_again(PointerGetDatum(ids->tag));
+	bool		must_skip = ids->may_skip && ids->highest >= 0 && !are_behind_tag(ids, session_tag);
+	bool		drew = ids->drew_key || (session_tag->drawn_sum != 0 && ids->lowest <= session_tag->last_id);
 
-	session_tag->drawn_sum = 0;
-	if (drew)
+	if (ids->highest >= 0)
+		session_tag->drawn_sum = 0;
+	if (drew && session_tag->last_id != NO_ID)
 		lastval_set(session_tag->last_id);
 	if (must_skip)
-		follow_skip_past(text_to_cstring(ids->tag), ids->highest);
+		tag_skip_past(text_to_cstring(ids->tag), ids->highest);
 }
 
 /* Other columns may have drawn since, so the last ID drawn need not be ours. */
@@ -86,11 +93,9 @@ finish_statement(const Statement *statement)
 	{
 		const InsertedIds *ids = lfirst(cell);
 
-		if (ids->highest < 0)
-			continue;
 		if (ids->tag != NULL)
 			finish_segment_ids(ids);
-		else
+		else if (ids->highest >= 0)
 			finish_snowflake_ids(ids);
 	}
 }
@@ -165,15 +170,15 @@ begin_statement(MemoryContext memory)
 }
 
 static bool
-are_for_tag(const InsertedIds *ids, const char *tag)
+are_for_tag(const InsertedIds *ids, const text *tag)
 {
 	if (ids->tag == NULL || tag == NULL)
 		return ids->tag == NULL && tag == NULL;
-	return VARSIZE(ids->tag) - VARHDRSZ == strlen(tag) && memcmp(VARDATA(ids->tag), tag, strlen(tag)) == 0;
+	return VARSIZE(ids->tag) == VARSIZE(tag) && memcmp(ids->tag, tag, VARSIZE(tag)) == 0;
 }
 
 InsertedIds *
-statement_ids(MemoryContext executor_memory, const char *tag, bool may_skip)
+statement_ids(MemoryContext executor_memory, const text *tag, bool may_skip)
 {
 	MemoryContext memory = IsLogicalWorker() ? memory_of_applied_transaction() : executor_memory;
 	Statement  *statement = find_statement(memory);
@@ -192,7 +197,7 @@ statement_ids(MemoryContext executor_memory, const char *tag, bool may_skip)
 
 	caller_context = MemoryContextSwitchTo(memory);
 	ids = palloc(sizeof(InsertedIds));
-	*ids = (InsertedIds) {.tag = tag ? cstring_to_text(tag) : NULL, .may_skip = may_skip, .lowest = NO_ID, .highest = -1};
+	*ids = (InsertedIds) {.tag = tag ? DatumGetTextPCopy(PointerGetDatum(tag)) : NULL, .may_skip = may_skip, .lowest = NO_ID, .highest = -1};
 	statement->inserted = lappend(statement->inserted, ids);
 	MemoryContextSwitchTo(caller_context);
 	return ids;

@@ -4,19 +4,26 @@
  *	  The row trigger of a followed column.
  *
  * It fires after the insert, since COPY gives up its batches for a trigger that
- * fires before.  It only takes note of each ID; see follow_statement.c.
+ * fires before.  As a rule it only takes note of each ID, and follow_statement.c
+ * moves the tag past the highest.
+ *
+ * Where several servers write, that would have each discard its buffers at the
+ * others' IDs.  So a node, and whoever applies a peer's rows, passes over each ID
+ * by itself, which takes no write.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "commands/trigger.h"
+#include "utils/builtins.h"
 #include "utils/hsearch.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
 #include "acl/acl.h"
+#include "cluster/cluster.h"
 #include "key/private.h"
 #include "schema/schema.h"
 #include "segment/segment.h"
@@ -30,7 +37,10 @@ typedef struct Target
 	AttrNumber	attnum;			/* invalid if there is nothing to follow */
 	Oid			type;
 	bool		may_skip;
-	char	   *tag;			/* NULL for a snowflake column */
+	text	   *tag;			/* NULL for a snowflake column */
+	uint64		fingerprint;
+	bool		is_node;
+	bool		is_shared;
 } Target;
 
 /* Kept in fn_extra */
@@ -39,14 +49,18 @@ typedef struct TriggerSite
 	AttrNumber	attnum;
 	Oid			type;
 	InsertedIds *ids;			/* NULL if there is nothing to follow */
+	int64		drawn_up_to;	/* a higher ID was not drawn here */
+
+	/* For such IDs; the first sets "tag" and "stray_from". */
+	const char *tag;
+	int64		stray_from;
+	bool		passes_over;
+	uint64		fingerprint;	/* 0 once its reading is forgotten */
 } TriggerSite;
 
 static MemoryContext targets_context;
 static HTAB *targets;
 static uint64 targets_version;
-
-/* The last idle trigger's tag, which a table's partitions all share */
-static const char *idle_tag;
 
 static void
 forget_targets(void)
@@ -55,42 +69,49 @@ forget_targets(void)
 
 	if (targets_context == NULL)
 		targets_context = AllocSetContextCreate(TopMemoryContext, "leaf followed columns", ALLOCSET_SMALL_SIZES);
-	idle_tag = NULL;
 	MemoryContextReset(targets_context);
 	control.hcxt = targets_context;
 	targets = hash_create("leaf followed columns", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	targets_version = cache_version;
 }
 
+static const Follower *
+find_follower(Oid relid, Oid trigger)
+{
+	List	   *triggers = follow_triggers(relid);
+	ListCell   *cell;
+
+	foreach(cell, triggers)
+	{
+		if (((const FollowTrigger *) lfirst(cell))->oid == trigger)
+			return follower_of_trigger(lfirst(cell));
+	}
+	return NULL;
+}
+
 static Target
 read_target(Oid relid, Oid trigger)
 {
-	const Column *column = follow_column_of(relid, trigger);
+	const Follower *follower = find_follower(relid, trigger);
+	Target		target = {.trigger = trigger};
 
-	if (column == NULL)
-		return (Target) {.trigger = trigger};
-	return (Target) {
-		.trigger = trigger,
-		.attnum = column->attnum,
-		.type = getBaseType(column->type),
-		.may_skip = follow_may_act(column),
-		.tag = column->draw.tag != NULL ? MemoryContextStrdup(targets_context, column->draw.tag) : NULL,
-	};
-}
+	if (follower == NULL)
+		return target;
+	target.attnum = follower->column->attnum;
+	target.type = getBaseType(follower->column->type);
 
-/* Rows that do not move the trigger's tag must be read if their column returns to it. */
-static void
-note_if_idle(const Trigger *trigger, const Target *target)
-{
-	const char *tag = trigger->tgnargs > 1 ? trigger->tgargs[1] : NULL;
-
-	if (tag == NULL || (target->tag != NULL && strcmp(target->tag, tag) == 0 && target->may_skip))
-		return;
-	if (idle_tag == NULL || strcmp(idle_tag, tag) != 0)
+	if (follower->column->draw.tag != NULL)
 	{
-		follow_note_idle(tag);
-		idle_tag = MemoryContextStrdup(targets_context, tag);
+		MemoryContext caller_context = MemoryContextSwitchTo(targets_context);
+
+		target.tag = cstring_to_text(follower->column->draw.tag);
+		MemoryContextSwitchTo(caller_context);
+		target.may_skip = column_may_raise_tag(follower->column);
+		target.fingerprint = follower->fingerprint;
+		target.is_node = !tags_are_known_local();
+		target.is_shared = applying_replicated_change() && cluster_is_shared();
 	}
+	return target;
 }
 
 static const Target *
@@ -99,8 +120,8 @@ find_target(const TriggerData *event)
 	Oid			trigger = event->tg_trigger->tgoid;
 	Target	   *target;
 
-	follow_map_refresh();
 	tag_acl_notice_changes();
+	followers_notice_changes();
 	if (targets_version != cache_version)
 		forget_targets();
 
@@ -108,7 +129,6 @@ find_target(const TriggerData *event)
 	{
 		Target		read = read_target(RelationGetRelid(event->tg_relation), trigger);
 
-		note_if_idle(event->tg_trigger, &read);
 		target = hash_search(targets, &trigger, HASH_ENTER, NULL);
 		*target = read;
 	}
@@ -133,9 +153,27 @@ prepare_site(FunctionCallInfo fcinfo)
 	target = find_target(event);
 	executor_memory = event->tg_trigslot->tts_mcxt;
 	site = MemoryContextAlloc(executor_memory, sizeof(TriggerSite));
-	*site = (TriggerSite) {.attnum = target->attnum, .type = target->type};
+	*site = (TriggerSite) {
+		.attnum = target->attnum,
+		.type = target->type,
+		.drawn_up_to = NO_ID,
+		.passes_over = target->is_node || target->is_shared,
+		.fingerprint = target->fingerprint,
+	};
 	if (AttributeNumberIsValid(target->attnum))
 		site->ids = statement_ids(executor_memory, target->tag, target->may_skip);
+
+	if (target->may_skip)
+	{
+		int64		last_id = session_tag_get_again(PointerGetDatum(site->ids->tag))->last_id;
+
+		site->drawn_up_to = last_id != NO_ID ? last_id : -1;
+	}
+	else if (target->tag != NULL)
+	{
+		/* Should the column regain its right, these rows must be read. */
+		reading_forget(text_to_cstring(target->tag), target->fingerprint, true);
+	}
 	fcinfo->flinfo->fn_extra = site;
 	return site;
 }
@@ -143,19 +181,57 @@ prepare_site(FunctionCallInfo fcinfo)
 static inline void
 note_id(InsertedIds *ids, int64 id)
 {
-	if (id < 0)
-		return;
 	ids->lowest = Min(ids->lowest, id);
 	ids->highest = Max(ids->highest, id);
 	ids->last = id;
 	ids->sum += id_weight(id);
 }
 
+/* A peer has its IDs from our allocator, or from another stripe. */
+static bool
+could_be_drawn_here(int64 id)
+{
+	Stripe		stripe = cluster_source()->stripe;
+
+	return !applying_replicated_change() || (stripe.increment > 1 && id % stripe.increment == stripe.offset);
+}
+
+/* The buffer may be gone before the next request, and the column must then be read. */
+static void
+pass_over(TriggerSite *site, int64 id)
+{
+	if (tag_pass_over(site->tag, id) && site->fingerprint != 0 && could_be_drawn_here(id))
+	{
+		reading_forget(site->tag, site->fingerprint, false);
+		site->fingerprint = 0;
+	}
+}
+
+static void
+note_supplied_id(TriggerSite *site, int64 id)
+{
+	if (unlikely(site->tag == NULL))
+	{
+		site->stray_from = stray_limit(site->ids->tag);
+		site->tag = MemoryContextStrdup(GetMemoryChunkContext(site), text_to_cstring(site->ids->tag));
+	}
+	if (unlikely(id >= site->stray_from))
+	{
+		check_stray_id(site->tag, id, site->stray_from);
+		site->stray_from = NO_ID;
+	}
+
+	if (site->passes_over)
+		pass_over(site, id);
+	else
+		note_id(site->ids, id);
+}
+
 Datum
 leaf_follow_row(PG_FUNCTION_ARGS)
 {
 	const TriggerData *event = (const TriggerData *) fcinfo->context;
-	const TriggerSite *site = fcinfo->flinfo->fn_extra;
+	TriggerSite *site = fcinfo->flinfo->fn_extra;
 
 	if (unlikely(site == NULL || !TRIGGER_FIRED_BY_INSERT(event->tg_event)))
 		site = prepare_site(fcinfo);
@@ -164,9 +240,12 @@ leaf_follow_row(PG_FUNCTION_ARGS)
 	{
 		bool		isnull;
 		Datum		value = slot_getattr(event->tg_trigslot, site->attnum, &isnull);
+		int64		id = isnull ? -1 : id_from_value(value, site->type);
 
-		if (!isnull)
-			note_id(site->ids, id_from_value(value, site->type));
+		if (id > site->drawn_up_to)
+			note_supplied_id(site, id);
+		else if (id >= 0)
+			note_id(site->ids, id);
 	}
 	return PointerGetDatum(NULL);
 }

@@ -21,6 +21,9 @@ extern char *columns_narrower_than(const List *columns, int64 id);
 extern void check_room(const List *columns, int64 next_id);
 extern TagSpec tag_spec_for(List *columns, int64 highest);
 
+/* In stray.c */
+extern int64 stray_ids_from(List *columns);
+
 /* ----------
  * Putting a tag ahead of the IDs that are in use (catch_up.c)
  * ----------
@@ -57,47 +60,19 @@ extern bool follow_stop(const Column *column);
 extern bool column_is_followed(const Column *column);
 extern bool follow_needs_start(const Column *column);
 
-/* tag_skip_past() for an ID that is stored in a followed column */
-extern void follow_skip_past(const char *tag, int64 id);
-
-/* Rows are arriving that do not move the tag which their trigger names. */
-extern void follow_note_idle(const char *tag);
-
-/* For _PG_init() */
-extern void follow_install_hook(void);
-
-/* ----------
- * Following triggers, as pg_trigger has them (follow_catalog.c)
- * ----------
- */
-
-/* A trigger that calls leaf_follow_row(column [, tag]) */
-typedef struct FollowTrigger
+/* A followed column whose default is no longer leaf's */
+typedef struct UndoneKey
 {
-	Oid			oid;
-	Oid			relid;
-	char	   *name;
-	char		enabled;		/* as tgenabled */
-	bool		is_clone;		/* made for a partition, from its parent's */
-	char	   *column_name;	/* when the trigger was made */
-	char	   *tag;			/* NULL for a snowflake column */
+	Column	   *column;
+	char	   *tag;			/* that it had; NULL for snowflake IDs */
+} UndoneKey;
 
-	TransactionId xmin;
-	uint32		stamp;			/* changes whenever the trigger is altered */
-} FollowTrigger;
+/* Those of a table, or with InvalidOid of all, less those of partitions */
+extern List *undone_keys(Oid relid);
 
-/* Those of a table, or with InvalidOid of all.  Locks no table. */
-extern List *follow_triggers(Oid relid);
+#define follow_may_act(column) tag_acl_entitles((column)->draw.tag, (column)->relowner)
 
-extern Column *follow_trigger_column(const FollowTrigger *trigger);
-extern Column *follow_column_of(Oid relid, Oid trigger);
-extern bool follow_may_act(const Column *column);
-
-/* ----------
- * Columns that this transaction has taken from a tag (removed.c)
- * ----------
- */
-
-extern bool tag_may_regain_columns(const char *tag, const List *columns);
+/* For _PG_init(); in reading.c */
+extern void follow_install_hook(void);
 
 #endif							/* LEAF_KEY_H */

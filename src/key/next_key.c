@@ -16,14 +16,12 @@
 #include "utils/rls.h"
 
 #include "acl/acl.h"
-#include "key/key.h"
+#include "key/private.h"
 #include "runtime/runtime.h"
 #include "schema/schema.h"
 #include "segment/segment.h"
 
 PG_FUNCTION_INFO_V1(leaf_next_key);
-
-static const IdSearch new_search = {.in_draw = true, .outlives_rollback = true, .highest = NO_HIGHEST_ID};
 
 static void
 refuse(const char *tag, const char *reason, const char *hint)
@@ -59,7 +57,7 @@ choose_grantee(const char *tag, List *columns)
 		if (!is_lasting_key(column))
 			continue;
 		is_key = true;
-		if (column_owns_tag(column, tag))
+		if (column_owns_tag(column, tag) && column_may_raise_tag(column))
 			return column->relowner;
 		if (!OidIsValid(administrator) && role_administers_tags(column->relowner))
 			administrator = column->relowner;
@@ -76,7 +74,7 @@ choose_grantee(const char *tag, List *columns)
 static IdSearch
 search_columns(const char *tag, List *columns)
 {
-	IdSearch	search = new_search;
+	IdSearch	search = {.in_draw = true, .outlives_rollback = true, .highest = NO_HIGHEST_ID};
 	ListCell   *cell;
 
 	foreach(cell, columns)
@@ -87,6 +85,8 @@ search_columns(const char *tag, List *columns)
 		if (check_enable_rls(column->relid, column->relowner, true) == RLS_ENABLED)
 			refuse(tag, "Row security may hide stored IDs from the owner of a table that uses it.",
 				   "Run leaf_sync() as an administrator who bypasses row security.");
+		if (table_is_distributed(column->relid))
+			refuse(tag, "A table that uses it is distributed, and cannot be read during an insert.", "Run leaf_sync() first.");
 		search_column(&search, column, column->relowner);
 	}
 	search_end(&search);
@@ -95,28 +95,12 @@ search_columns(const char *tag, List *columns)
 	return search;
 }
 
-/* Triggers left the missing tag alone, also for rows that came after our look. */
-static void
-skip_latecomers(const char *tag, List *columns, int64 highest)
-{
-	IdSearch	search = new_search;
-	ListCell   *cell;
-
-	foreach(cell, columns)
-	{
-		if (column_is_followed(lfirst(cell)))
-			scan_column(&search, lfirst(cell));
-	}
-	search_end(&search);
-	if (search.highest > highest)
-		tag_skip_past(tag, search.highest);
-}
-
+/* Rows that come after our look are found by the draw, which reads the followers. */
 static void
 create_key_tag(const char *tag, void *arg)
 {
 	List	   *columns = columns_on_tag(tag);
-	Oid			grantee = choose_grantee(tag, columns);
+	Oid			grantee;
 	IdSearch	search;
 	TagSpec		spec;
 	bool		must_roll_back;
@@ -125,7 +109,8 @@ create_key_tag(const char *tag, void *arg)
 		refuse(tag, "Other databases may have IDs of it, so it is not created unasked.",
 			   "Create it with leaf_create_tag() in the database that holds the tags, above the IDs of all that use it.");
 
-	columns = columns_with_children(columns);
+	grantee = choose_grantee(tag, columns);
+	columns = columns_with_children(columns_that_may_raise(columns));
 	search = search_columns(tag, columns);
 	spec = tag_spec_for(columns, search.highest);
 	spec.grantee = grantee;
@@ -135,16 +120,24 @@ create_key_tag(const char *tag, void *arg)
 	if (must_roll_back ? tag_create_in_transaction(tag, &spec) : tag_create_if_missing(tag, &spec))
 		ereport(LOG,
 				errmsg("leaf created the missing tag \"%s\", starting at %lld", tag, (long long) spec.start));
-	skip_latecomers(tag, columns, search.highest);
 }
 
-/* Revoking leaf_next_id() must not leave this way to the same tags open. */
+/* Setting lastval() costs more than many draws, so a statement does it once, at its end. */
 static pg_noinline Datum
 check_and_draw(FunctionCallInfo fcinfo)
 {
+	Datum		id;
+
+	/* Revoking leaf_next_id() must not leave this way to the same tags open. */
 	if (!may_execute(leaf_function_oid(FUNCTION_NEXT_ID)))
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, "leaf_next_id");
-	return draw_or_create(fcinfo, "leaf_next_key()", create_key_tag);
+	id = draw_or_create(fcinfo, "leaf_next_key()", create_key_tag);
+
+	if (tag_acl_check_lasts(fcinfo->flinfo))
+		statement_ids(fcinfo->flinfo->fn_mcxt, PG_GETARG_TEXT_P(0), true)->drew_key = true;
+	else
+		lastval_set(DatumGetInt64(id));
+	return id;
 }
 
 Datum

@@ -8,59 +8,103 @@
 #ifndef LEAF_KEY_PRIVATE_H
 #define LEAF_KEY_PRIVATE_H
 
+#include "access/htup.h"
+#include "access/tupdesc.h"
 #include "nodes/pg_list.h"
 
 #include "key/key.h"
 
 /* ----------
- * Which tables follow which tags, as this backend last saw it (follow_map.c)
+ * Following triggers, as pg_trigger has them (follow_catalog.c)
  * ----------
  */
 
-/* A following trigger that names a tag */
-typedef struct Follower
+/* A trigger that calls leaf_follow_row(column [, tag]) */
+typedef struct FollowTrigger
 {
+	Oid			oid;
 	Oid			relid;
-	Oid			trigger;
-	uint32		tag_hash;
-	uint32		stamp;			/* changes whenever the trigger is altered */
-	TransactionId xmin;
-	bool		fires_always;
-	bool		misses_rows;	/* does a subscription insert unseen by it? */
-} Follower;
+	char	   *name;
+	char		enabled;		/* as tgenabled */
+	bool		is_clone;		/* made for a partition, from its parent's */
+	char	   *column_name;	/* when the trigger was made */
+	char	   *tag;			/* NULL for a snowflake column */
+	uint64		version;		/* of its row */
+} FollowTrigger;
 
-/*
- * Raises cache_version if a followed table has changed in any way, or may
- * have got rows that its trigger missed.
- */
-extern void follow_map_refresh(void);
+/* Those of a table, or with InvalidOid of all.  Locks no table. */
+extern List *follow_triggers(Oid relid);
+extern bool follow_triggers_exist(void);
 
-/* The Followers of a tag, and of others with its hash.  Good until the next refresh. */
-extern const List *follow_map_find(const char *tag);
+extern FollowTrigger *follow_trigger_from_row(HeapTuple row, TupleDesc desc);
+extern Column *follow_trigger_column(const FollowTrigger *trigger);
+extern uint64 catalog_row_version(HeapTuple row);
 
 /* ----------
- * What is known of a tag's last sync with its followed columns (follow_mark.c)
+ * Which tables may follow a tag (directory.c)
  * ----------
  */
 
-/* What a buffer keeps of its last sync; all zero if it has had none */
-typedef union SyncMark
+typedef struct DirectoryEntry
 {
-	struct
-	{
-		uint32		stamp;		/* sum of the followers'; idle ones count
-								 * twice */
-		TransactionId through;	/* it saw the work of all up to this one */
-	};
-	uint64		packed;
-} SyncMark;
+	uint32		tag_hash;
+	Oid			relid;
+} DirectoryEntry;
 
-extern SyncMark sync_mark_read(const char *tag);
-extern void sync_mark_write(const char *tag, SyncMark mark);
-extern void sync_mark_void(const char *tag);
+typedef struct Directory
+{
+	int64		built_at;		/* steady time */
+	Oid			complete_below; /* it has all catalog rows with lower OIDs */
+	int			count;
+	DirectoryEntry entries[FLEXIBLE_ARRAY_MEMBER];
+} Directory;
 
-extern TransactionId last_writer_of_tag(const char *tag);
-extern TransactionId sync_trusted_through(const char *tag, SyncMark mark);
+extern List *directory_tables(const char *tag);
+
+/* ----------
+ * The columns that follow a tag (follower.c)
+ * ----------
+ */
+
+typedef struct Follower
+{
+	Column	   *column;
+	Oid			trigger;
+	bool		is_blind;		/* rows may arrive unseen by the trigger */
+	uint64		fingerprint;	/* changes if any may have, or may from now on */
+} Follower;
+
+/* NULL if the trigger has no column.  That need not be one that may raise its tag. */
+extern Follower *follower_of_trigger(const FollowTrigger *trigger);
+
+/* A list of Follower pointers */
+extern List *tag_followers(const char *tag);
+
+/* Raise cache_version if a followed table has changed, or if the other was called. */
+extern void followers_notice_changes(void);
+extern void followers_check_again(void);
+
+/* ----------
+ * Keeping a tag above what its followers hold (reading.c)
+ * ----------
+ */
+
+extern void reading_forget(const char *tag, uint64 fingerprint, bool in_buffer_too);
+
+/* ----------
+ * Refusing an ID that would all but use up its key (stray.c)
+ * ----------
+ */
+
+extern int64 stray_limit(const text *tag);
+extern void check_stray_id(const char *tag, int64 id, int64 limit);
+
+/* ----------
+ * Columns that this transaction has taken from a tag (removed.c)
+ * ----------
+ */
+
+extern bool tag_may_regain_columns(const char *tag, const List *columns);
 
 /* ----------
  * What a statement has inserted into followed columns (follow_statement.c)
@@ -72,6 +116,7 @@ typedef struct InsertedIds
 {
 	text	   *tag;			/* NULL for a snowflake column */
 	bool		may_skip;		/* may the tag be moved on their account? */
+	bool		drew_key;		/* has it called leaf_next_key()? */
 	int64		lowest;
 	int64		highest;		/* negative if there are none */
 	int64		last;
@@ -79,7 +124,7 @@ typedef struct InsertedIds
 } InsertedIds;
 
 /* A statement is known by its executor's memory, and ends when that is freed. */
-extern InsertedIds *statement_ids(MemoryContext executor_memory, const char *tag, bool may_skip);
+extern InsertedIds *statement_ids(MemoryContext executor_memory, const text *tag, bool may_skip);
 
 /* ----------
  * Making lastval() return one of leaf's IDs (follow_lastval.c)

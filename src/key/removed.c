@@ -23,7 +23,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "key/key.h"
+#include "key/private.h"
 
 typedef bool (*RowTest) (HeapTuple row, TupleDesc desc, const void *arg);
 

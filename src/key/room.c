@@ -25,7 +25,7 @@ id_after(int64 highest)
 		ereport(ERROR,
 				errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
 				errmsg("no ID is left above %lld", (long long) highest),
-				errhint("Renumber the highest rows, or set the old sequence back."));
+				errhint("Renumber the highest rows. Setting the old sequence back repeats the IDs that it has handed out."));
 	return Max(highest, 0) + 1;
 }
 

@@ -13,6 +13,7 @@
 #include "utils/builtins.h"
 #include "utils/tuplestore.h"
 
+#include "acl/acl.h"
 #include "key/key.h"
 #include "schema/schema.h"
 #include "segment/segment.h"
@@ -23,8 +24,10 @@ PG_FUNCTION_INFO_V1(leaf_rewind);
 typedef struct TagUse
 {
 	const char *tag;
-	List	   *columns;		/* all that draw from it */
+	List	   *columns;		/* those that draw from it and may raise it */
 	int64		highest;		/* stored in them */
+	List	   *others;			/* those that may not */
+	int64		highest_of_others;
 } TagUse;
 
 /* The columns of the table in the first argument and of its children, or if it is null, of all */
@@ -43,6 +46,26 @@ columns_in_scope(FunctionCallInfo fcinfo)
 	foreach(cell, relids)
 		columns = list_concat(columns, columns_of_table(lfirst_oid(cell)));
 	return columns;
+}
+
+/* A missing tag that no column may raise is nobody's, and is made for them all. */
+static TagUse *
+use_of_tag(const char *tag)
+{
+	List	   *columns = columns_on_tag(tag);
+	TagUse	   *use = palloc0(sizeof(TagUse));
+
+	if (!tag_name_is_valid(tag))
+		ereport(ERROR,
+				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("tag in the default of %s must be 1 to %d characters long", columns_label(columns), MAX_TAG_CHARS));
+
+	use->tag = tag;
+	use->columns = columns_that_may_raise(columns);
+	if (use->columns == NIL && !tag_exists(tag))
+		use->columns = columns;
+	use->others = list_difference_ptr(columns, use->columns);
+	return use;
 }
 
 /* A TagUse for each tag of these columns, sorted, since tags are locked in that order */
@@ -65,20 +88,35 @@ tags_of(const List *columns)
 	foreach(cell, tags)
 	{
 		const char *tag = lfirst(cell);
-		TagUse	   *use;
 
-		if (uses != NIL && strcmp(((TagUse *) llast(uses))->tag, tag) == 0)
-			continue;
-		use = palloc(sizeof(TagUse));
-		*use = (TagUse) {.tag = tag, .columns = columns_on_tag(tag)};
-		if (!tag_name_is_valid(tag))
-			ereport(ERROR,
-					errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("tag in the default of %s must be 1 to %d characters long",
-						   columns_label(use->columns), MAX_TAG_CHARS));
-		uses = lappend(uses, use);
+		if (uses == NIL || strcmp(((TagUse *) llast(uses))->tag, tag) != 0)
+			uses = lappend(uses, use_of_tag(tag));
 	}
 	return uses;
+}
+
+/* Only whether they are ahead is told, so a table's owner cannot stop us by withholding a right. */
+static int64
+highest_of_others(const List *others)
+{
+	IdSearch	search = {.highest = NO_HIGHEST_ID};
+	List	   *columns = columns_with_children(others);
+	ListCell   *cell;
+
+	foreach(cell, columns)
+		scan_column(&search, lfirst(cell));
+	search_end(&search);
+	return search.highest;
+}
+
+static void
+report_others(const TagUse *use, int elevel)
+{
+	ereport(elevel,
+			errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("a column that may not raise tag \"%s\" holds higher IDs", use->tag),
+			errdetail("The tag is not granted to the owner of %s.", columns_label(use->others)),
+			errhint("If the table belongs on the tag, grant that to its owner with leaf_grant_tag(), and try again."));
 }
 
 /* Every table is read before the first tag is locked, so that no refill waits for a scan. */
@@ -92,6 +130,7 @@ read_tables(const List *uses)
 		TagUse	   *use = lfirst(cell);
 
 		use->highest = columns_highest_stored(use->columns);
+		use->highest_of_others = highest_of_others(use->others);
 	}
 }
 
@@ -145,6 +184,11 @@ leaf_sync(PG_FUNCTION_ARGS)
 
 		if (action != TAG_WAS_AHEAD)
 			return_row(fcinfo, use->tag, CStringGetTextDatum(action == TAG_CREATED ? "created" : "advanced"));
+		if (use->highest_of_others >= 0 && use->highest_of_others >= tag_lowest_unused(use->tag))
+		{
+			report_others(use, WARNING);
+			return_row(fcinfo, use->tag, CStringGetTextDatum("behind"));
+		}
 	}
 	return (Datum) 0;
 }
@@ -157,7 +201,11 @@ lock_out_writers(const List *uses)
 	ListCell   *cell;
 
 	foreach(cell, uses)
-		columns = list_concat(columns, ((const TagUse *) lfirst(cell))->columns);
+	{
+		const TagUse *use = lfirst(cell);
+
+		columns = list_concat(list_concat(columns, use->columns), use->others);
+	}
 	columns = columns_with_children(columns);
 
 	foreach(cell, columns)
@@ -188,6 +236,8 @@ leaf_rewind(PG_FUNCTION_ARGS)
 		const TagUse *use = lfirst(cell);
 		int64		next_id = id_after(use->highest);
 
+		if (use->highest_of_others >= next_id)
+			report_others(use, ERROR);
 		if (!tag_exists(use->tag))
 			catch_up(use);
 		admin_restart_tag(use->tag, next_id);

@@ -58,7 +58,9 @@ column_free_tag(const Column *column)
 bool
 column_owns_tag(const Column *column, const char *tag)
 {
-	for (int number = 1; number <= MAX_OWN_TAGS; number++)
+	int			last = strchr(tag, '~') != NULL ? MAX_OWN_TAGS : 1;
+
+	for (int number = 1; number <= last; number++)
 	{
 		if (strcmp(numbered_own_tag(column, number), tag) == 0)
 			return true;

@@ -15,6 +15,7 @@
 #include <math.h>
 
 #include "access/genam.h"
+#include "access/heapam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/relscan.h"
@@ -32,12 +33,14 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
-#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "runtime/compat.h"
 #include "runtime/runtime.h"
 #include "schema/schema.h"
+
+/* Reading so few blocks counts as cheap. */
+#define SMALL_TABLE_BLOCKS 16
 
 /* The column being read */
 typedef struct ColumnScan
@@ -167,20 +170,7 @@ sorts_as_ids(Oid type)
 		type == NUMERICOID || type == FLOAT8OID || type == FLOAT4OID;
 }
 
-static bool
-lock_for_search(IdSearch *search, Oid relid)
-{
-	if (!search->only_if_cheap)
-		LockRelationOid(relid, AccessShareLock);
-	else if (!ConditionalLockRelationOid(relid, AccessShareLock))
-	{
-		search->is_incomplete = true;
-		return false;
-	}
-	return true;
-}
-
-/* An index of all the rows, in the order of the column's IDs; or NULL. */
+/* An index of all the rows, in the order of the column's IDs, that takes no wait; or NULL. */
 static Relation
 open_ordering_index(const ColumnScan *scan)
 {
@@ -195,7 +185,7 @@ open_ordering_index(const ColumnScan *scan)
 	{
 		Relation	index;
 
-		if (!lock_for_search(scan->search, lfirst_oid(cell)))
+		if (!ConditionalLockRelationOid(lfirst_oid(cell), AccessShareLock))
 			continue;
 		index = index_open(lfirst_oid(cell), NoLock);
 		if (index->rd_opfamily[0] == lookup_type_cache(scan->type, TYPECACHE_BTREE_OPFAMILY)->btree_opf &&
@@ -223,16 +213,28 @@ read_index(ColumnScan *scan, Relation index)
 	index_close(index, AccessShareLock);
 }
 
-static void
-read_heap(ColumnScan *scan)
+/* Returns the block at which to go on.  Other access methods are read whole. */
+static BlockNumber
+read_heap(ColumnScan *scan, BlockNumber first, BlockNumber count)
 {
 	TupleTableSlot *row = table_slot_create(scan->table, NULL);
 	TableScanDesc rows = table_beginscan_strat(scan->table, &scan->snapshot, 0, NULL, true, false);
+	BlockNumber next = InvalidBlockNumber;
 
-	while (table_scan_getnextslot(rows, ForwardScanDirection, row))
+	if (scan->table->rd_rel->relam == HEAP_TABLE_AM_OID && first < ((HeapScanDesc) rows)->rs_nblocks)
+	{
+		BlockNumber left = ((HeapScanDesc) rows)->rs_nblocks - first;
+
+		heap_setscanlimits(rows, first, Min(count, left));
+		if (count < left)
+			next = first + count;
+	}
+
+	while (!(scan->is_being_rewritten && scan->search->is_incomplete) && table_scan_getnextslot(rows, ForwardScanDirection, row))
 		read_row(scan, row);
 	table_endscan(rows);
 	ExecDropSingleTupleTableSlot(row);
+	return next;
 }
 
 /* PostgreSQL tells this only by an error, which leaves nothing to clean up. */
@@ -279,44 +281,58 @@ may_be_rewriting(Relation table)
 	return catalog_has_row(RelationRelationId, InvalidOid, 1, &key) || in_rewrite_event();
 }
 
-/* TRUNCATE counts, since it writes the name of the new file. */
+/* False if there is nothing to read.  The table may have been altered while we waited for it. */
 static bool
-is_altered_by_us(Relation table)
-{
-	HeapTuple	tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(RelationGetRelid(table)));
-
-	return TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(tuple->t_data));
-}
-
-/* The table may have been altered while we waited for its lock. */
-static void
-read_table(IdSearch *search, Relation table, AttrNumber attnum)
+begin_scan(ColumnScan *scan, IdSearch *search, Relation table, AttrNumber attnum)
 {
 	Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(table), attnum - 1);
-	ColumnScan	scan = {.search = search, .table = table, .attnum = attnum};
-	Relation	index;
 
-	search->is_provisional |= is_altered_by_us(table);
+	/* This keeps those old versions, and lets toasted values be read. */
+	if (search->start == InvalidSnapshot)
+		search->start = RegisterSnapshot(GetLatestSnapshot());
+
 	search->has_new_file |= compat_has_new_file(table);
 	if (attribute->attisdropped || RELATION_IS_OTHER_TEMP(table) || RelationGetNumberOfBlocks(table) == 0)
-		return;
+		return false;
 
-	InitNonVacuumableSnapshot(scan.snapshot, GlobalVisTestFor(table));
-	scan.type = getBaseType(attribute->atttypid);
-	scan.is_being_rewritten = search->in_draw && may_be_rewriting(table);
-	scan.row_context = AllocSetContextCreate(CurrentMemoryContext, "leaf row", ALLOCSET_SMALL_SIZES);
+	*scan = (ColumnScan) {.search = search, .table = table, .attnum = attnum};
+	InitNonVacuumableSnapshot(scan->snapshot, GlobalVisTestFor(table));
+	scan->type = getBaseType(attribute->atttypid);
+	scan->is_being_rewritten = search->in_draw && may_be_rewriting(table);
+	scan->row_context = AllocSetContextCreate(CurrentMemoryContext, "leaf row", ALLOCSET_SMALL_SIZES);
+	return true;
+}
 
+/* Read a column that leads an index, or whose table is small; false for any other. */
+bool
+scan_if_cheap(IdSearch *search, Relation table, AttrNumber attnum)
+{
+	ColumnScan	scan;
+	Relation	index;
+	bool		is_cheap = true;
+
+	if (!begin_scan(&scan, search, table, attnum))
+		return true;
 	if ((index = open_ordering_index(&scan)) != NULL)
 		read_index(&scan, index);
-	else if (!search->only_if_cheap || RelationGetNumberOfBlocks(table) <= search->cheap_blocks)
-		read_heap(&scan);
-	else
-	{
-		search->lacks_index = true;
-		search->is_incomplete |= scan.is_being_rewritten;
-	}
-
+	else if ((is_cheap = RelationGetNumberOfBlocks(table) <= SMALL_TABLE_BLOCKS))
+		read_heap(&scan, 0, MaxBlockNumber);
 	MemoryContextDelete(scan.row_context);
+	return is_cheap;
+}
+
+/* Returns the block at which to go on, or InvalidBlockNumber at the end. */
+BlockNumber
+scan_blocks(IdSearch *search, Relation table, AttrNumber attnum, BlockNumber first, BlockNumber count)
+{
+	ColumnScan	scan;
+	BlockNumber next;
+
+	if (!begin_scan(&scan, search, table, attnum))
+		return InvalidBlockNumber;
+	next = read_heap(&scan, first, count);
+	MemoryContextDelete(scan.row_context);
+	return next;
 }
 
 void
@@ -324,21 +340,11 @@ scan_column(IdSearch *search, const Column *column)
 {
 	Relation	table;
 
-	if (column->relkind != RELKIND_RELATION)
+	if (column->relkind != RELKIND_RELATION || (table = try_relation_open(column->relid, AccessShareLock)) == NULL)
 		return;
-
-	/* This keeps those old versions, and lets toasted values be read. */
-	if (search->start == InvalidSnapshot)
-		search->start = RegisterSnapshot(GetLatestSnapshot());
-
-	if (!lock_for_search(search, column->relid))
-		return;
-	if ((table = try_relation_open(column->relid, NoLock)) != NULL)
-	{
-		read_table(search, table, column->attnum);
-		relation_close(table, NoLock);
-	}
-	UnlockRelationOid(column->relid, AccessShareLock);
+	if (!scan_if_cheap(search, table, column->attnum))
+		scan_blocks(search, table, column->attnum, 0, MaxBlockNumber);
+	relation_close(table, AccessShareLock);
 }
 
 void

@@ -15,6 +15,7 @@
 #include "nodes/pg_list.h"
 #include "storage/block.h"
 #include "storage/lockdefs.h"
+#include "utils/relcache.h"
 #include "utils/snapshot.h"
 
 #include "arith/arith.h"
@@ -277,15 +278,12 @@ typedef struct IdSearch
 {
 	bool		in_draw;		/* any statement may be under way */
 	bool		outlives_rollback;	/* count what this transaction deleted */
-	bool		only_if_cheap;	/* neither scan a table nor wait for one */
-	BlockNumber cheap_blocks;	/* but do scan one that has no more than these */
 
 	Snapshot	start;			/* taken before the first table is read */
 	int64		highest;
-	bool		is_incomplete;	/* a table was being rewritten, or locked */
-	bool		lacks_index;	/* a table was passed over as not cheap */
-	bool		is_provisional; /* a rollback may bring back a table's file */
-	bool		has_new_file;	/* and that file has been replaced already */
+	bool		is_incomplete;	/* a table was being rewritten */
+	bool		has_new_file;	/* a rollback would bring back a table's old
+								 * file */
 } IdSearch;
 
 /* Negative for a value that no generator could produce.  "type" is no domain. */
@@ -296,6 +294,10 @@ extern int64 id_from_value(Datum value, Oid type);
  * reads no child table, and finds nothing in a view or a foreign table.
  */
 extern void scan_column(IdSearch *search, const Column *column);
+
+/* The same in steps, for a caller that has a choice.  "table" is open. */
+extern bool scan_if_cheap(IdSearch *search, Relation table, AttrNumber attnum);
+extern BlockNumber scan_blocks(IdSearch *search, Relation table, AttrNumber attnum, BlockNumber first, BlockNumber count);
 
 extern void search_end(IdSearch *search);
 

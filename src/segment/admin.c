@@ -21,6 +21,7 @@
 #include "runtime/runtime.h"
 #include "schema/schema.h"
 #include "segment/private.h"
+#include "store/leaf_reading.h"
 #include "store/store.h"
 
 #define MAX_DESCRIPTION_CHARS 256
@@ -50,6 +51,7 @@ admin_begin(bool node_ok)
 	bool		remote;
 
 	admin_check_caller();
+	cluster_check_not_citus_worker();
 	cluster_check_not_stray();
 	if (XactReadOnly)
 		ereport(ERROR,
@@ -61,7 +63,7 @@ admin_begin(bool node_ok)
 		ereport(ERROR,
 				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot administer tags in a database that uses an allocator"),
-				errhint("Tags live in the database that leaf.allocator names. To detach or sync here, leave the allocator first."));
+				errhint("Tags live in the database that leaf.allocator names. To put them above this database's rows, call leaf_join() again."));
 
 	buffers_verify();
 	private_repair_all();
@@ -249,6 +251,7 @@ leaf_forget_tag(PG_FUNCTION_ARGS)
 	{
 		PreventCommandIfReadOnly("leaf_forget_tag()");
 		floor_delete(tag);
+		readings_forget_tag(tag);
 	}
 	buffer_table_remove(tag);
 	PG_RETURN_VOID();

@@ -118,6 +118,14 @@ move_halfway(PositionMark *mark, uint64 position, int64 now_ms)
 	mark->at_ms += (now_ms - mark->at_ms) / 2;
 }
 
+static void
+trim_next(TagBuffer *buffer, int64 start)
+{
+	buffer->next.start = Min(Max(start, buffer->next.start), buffer->next.end);
+	if (range_count(buffer->next, buffer->stripe) == 0)
+		buffer->next = no_range;
+}
+
 /*
  * Buffer a segment whose reservation is durable.  Cursors take the source and
  * the cache size for granted, so a change in either starts afresh.
@@ -135,6 +143,7 @@ buffer_publish(TagBuffer *buffer, uint64 source_id, Stripe stripe, const Reserva
 
 	Assert(!has_next(buffer));
 	buffer->next = reservation->range;
+	trim_next(buffer, buffer->at_least);
 	buffer->lowest_pending = NO_ID;
 	growth_record(&buffer->growth, range_count(reservation->range, stripe), wall_clock_ms());
 	move_halfway(&buffer->pace, pg_atomic_read_u64(&buffer->next_pos), steady_clock_ms());
@@ -149,26 +158,56 @@ start_generation(TagBuffer *buffer)
 	buffer->prefetching = false;
 }
 
+/* Drop the current segment's IDs up to this one.  Only their use may grow the next. */
+static void
+skip_in_current(TagBuffer *buffer, int64 id)
+{
+	IdRange		skipped = {buffer->current.start, Max(Min(id_past(id), buffer->current.end), buffer->current.start)};
+	uint64		target = buffer->first_pos + range_count(skipped, buffer->stripe);
+	uint64		position = pg_atomic_read_u64(&buffer->next_pos);
+
+	while (position < target && !pg_atomic_compare_exchange_u64(&buffer->next_pos, &position, target))
+		continue;
+	if (position + tenth_of_current(buffer) < target)
+		buffer->growth.discarded = buffer->growth.segments;
+}
+
 /* Drop the IDs up to this one, and say whether any are left. */
 bool
 buffer_skip_past(TagBuffer *buffer, int64 id)
 {
-	int64		after = id_past(id);
-	IdRange		skipped = {buffer->current.start, Max(Min(after, buffer->current.end), buffer->current.start)};
-	uint64		target = buffer->first_pos + range_count(skipped, buffer->stripe);
-	uint64		position = pg_atomic_read_u64(&buffer->next_pos);
-
 	if (buffer->lowest_cached <= id)
 		start_generation(buffer);
+	skip_in_current(buffer, id);
+	trim_next(buffer, id_past(id));
+	return pg_atomic_read_u64(&buffer->next_pos) < end_pos(buffer) || has_next(buffer);
+}
 
-	while (position < target && !pg_atomic_compare_exchange_u64(&buffer->next_pos, &position, target))
-		continue;
+static bool
+range_holds(IdRange range, Stripe stripe, int64 id)
+{
+	return id >= range.start && id < range.end && id % stripe.increment == stripe.offset;
+}
 
-	if (has_next(buffer) && buffer->next.start < after)
-		buffer->next.start = Min(after, buffer->next.end);
-	if (range_count(buffer->next, buffer->stripe) == 0)
-		buffer->next = no_range;
-	return Max(position, target) < end_pos(buffer) || has_next(buffer);
+/*
+ * See to it that one ID is never handed out, but keep the segments that lack it.
+ * True if it lies above both, where only "at_least" remembers it.
+ */
+bool
+buffer_pass_over(TagBuffer *buffer, int64 id)
+{
+	int64		next_id;
+
+	buffer_remaining(buffer, &next_id);
+	if (range_holds((IdRange) {buffer->lowest_cached, Min(next_id, buffer->floor)}, buffer->stripe, id))
+		start_generation(buffer);
+	if (range_holds(buffer->current, buffer->stripe, id))
+		skip_in_current(buffer, id);
+	if (range_holds(buffer->next, buffer->stripe, id))
+		trim_next(buffer, id_past(id));
+
+	buffer->at_least = Max(buffer->at_least, id_past(id));
+	return id >= buffer->floor;
 }
 
 /*
@@ -284,8 +323,8 @@ buffer_create(const char *tag)
 	buffer->stripe = (Stripe) {.increment = 1};
 	buffer->cache = 1;
 	buffer->is_remote = buffer->floor_is_unstored = false;
-	buffer->floor = 0;
-	buffer->follow_stamp = 0;
+	buffer->floor = buffer->at_least = 0;
+	buffer->followers = 0;
 	buffer->growth = (Growth) {0};
 	buffer->stats = (BufferStats) {0};
 	buffer_discard(buffer);

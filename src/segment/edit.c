@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "segment/private.h"
+#include "store/leaf_reading.h"
 
 void
 edit_discard_tag(const char *tag)
@@ -21,6 +22,7 @@ edit_forget_tag(const char *tag)
 {
 	private_retire(tag);
 	buffer_table_remove(tag);
+	readings_forget_tag(tag);
 }
 
 void
@@ -30,10 +32,16 @@ edit_forget_all_tags(void)
 	buffer_table_remove_all();
 }
 
-/* A new row does not inherit from one whose creation was rolled back. */
+/*
+ * A new row inherits nothing from one whose creation was rolled back, or that was
+ * truncated away.  ON CONFLICT brings us here for tags that exist, too.
+ */
 void
 edit_reset_new_tag(const char *tag)
 {
-	if (private_high_water(tag) > 0 && !tag_exists(tag))
+	if (tag_exists(tag))
+		return;
+	if (private_high_water(tag) > 0)
 		private_retire(tag);
+	readings_forget_tag(tag);
 }

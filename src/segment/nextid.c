@@ -52,8 +52,7 @@ static void
 notice_changes(void)
 {
 	tag_acl_notice_changes();
-	if (draw_hooks.notice_changes != NULL)
-		draw_hooks.notice_changes();
+	draw_hooks.notice_changes();
 }
 
 static inline void
@@ -76,8 +75,7 @@ check_tag(Datum tag)
 
 	cluster_check_draw(name);
 	tag_acl_check(name, false);
-	if (draw_hooks.before_draw != NULL)
-		draw_hooks.before_draw(name);
+	draw_hooks.before_draw(name);
 
 	session_tag = session_tag_get(tag);
 	use_source(session_tag, cluster_source());

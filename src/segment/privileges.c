@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
@@ -15,7 +14,6 @@
 #include "acl/acl.h"
 #include "cluster/cluster.h"
 #include "runtime/runtime.h"
-#include "segment/segment.h"
 #include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_grant_tag);
@@ -35,6 +33,7 @@ begin_change(FunctionCallInfo fcinfo, const char *function)
 				errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to grant or revoke tags"),
 				errdetail("That takes a role that administers tags."));
+	cluster_check_not_citus_worker();
 	PreventCommandIfReadOnly(function);
 	check_not_null(fcinfo, 0, "tag");
 	check_not_null(fcinfo, 1, "role");
@@ -67,16 +66,8 @@ Datum
 leaf_grant_tag(PG_FUNCTION_ARGS)
 {
 	const char *tag = begin_change(fcinfo, "leaf_grant_tag()");
-	int64		max_id;
 
 	tag_acl_grant(tag, find_role(NameStr(*PG_GETARG_NAME(1))));
-
-	/* Draws may be waiting for a new tag, whose tables count only from now. */
-	if (alloc_inspect(tag, &max_id) == ROW_HELD && tags_are_known_local())
-	{
-		CommandCounterIncrement();
-		tag_skip_past(tag, draw_hooks.highest_before_start(tag));
-	}
 	PG_RETURN_VOID();
 }
 

@@ -77,7 +77,9 @@ tag_lock(const char *tag)
 	Table		table;
 
 	alloc_begin(&table, RowExclusiveLock, NULL);
-	if (alloc_lock_row(&table, tag, NULL) == ROW_LOCKED)
+
+	/* A node's rows are floors, which never skip. */
+	if ((tags_are_known_local() ? alloc_lock_row : row_lock) (&table, tag, NULL) == ROW_LOCKED)
 		max_id = alloc_read_row(table.row).max_id;
 	table_end(&table, NoLock);
 	return max_id;

@@ -84,11 +84,12 @@ typedef struct TagBuffer
 	int64		lowest_cached;	/* no backend's cache holds a lower ID */
 	int64		lowest_pending; /* start of a range on its way here or back */
 	int64		floor;			/* end of the highest range received */
+	int64		at_least;		/* ranges that are yet to come start here */
 	TransactionId reserved_by;	/* of the latest segment, if it may go back */
 	Growth		growth;
 	PositionMark pace;			/* some way back, to tell the pace of draws */
 	PositionMark seen;			/* since when the worker has seen no draw */
-	uint64		follow_stamp;	/* see key/follow_sync.c */
+	uint64		followers;		/* those last read; see key/reading.c */
 	BufferStats stats;
 } TagBuffer;
 
@@ -106,6 +107,7 @@ extern bool buffer_position_cursor(TagBuffer *buffer, uint64 source_id, uint64 p
 extern bool buffer_needs_next(TagBuffer *buffer);
 extern void buffer_publish(TagBuffer *buffer, uint64 source_id, Stripe stripe, const Reservation *reservation);
 extern bool buffer_skip_past(TagBuffer *buffer, int64 id);
+extern bool buffer_pass_over(TagBuffer *buffer, int64 id);
 extern int64 buffer_seal(TagBuffer *buffer, int64 max_id);
 extern int64 buffer_lowest_id(TagBuffer *buffer);
 extern void buffer_discard(TagBuffer *buffer);
@@ -248,6 +250,10 @@ typedef struct SessionTag
 	Oid			checked_role;
 	uint64		checked_version;
 
+	/* See key/stray.c; likewise good for one cache_version. */
+	int64		stray_from;
+	uint64		stray_version;
+
 	bool		is_transient;
 	dlist_node	recent;			/* its place among the transient ones */
 	int			length;
@@ -291,7 +297,7 @@ extern int64 draw_transient(Datum tag, const char *function, TagCreator create, 
 /* Repeat that under the same cache_version; false if the tag is gone. */
 extern bool draw_again(SessionTag *session_tag, int64 *id);
 
-/* What the layers above add to all draws but the transient ones */
+/* How the columns that follow a tag keep it above their IDs; see key/reading.c */
 typedef struct DrawHooks
 {
 	/*
@@ -300,20 +306,11 @@ typedef struct DrawHooks
 	 */
 	void		(*notice_changes) (void);
 
-	/* Before the first draw from a tag under each cache_version */
+	/* Before the first draw from a lasting tag under each cache_version */
 	void		(*before_draw) (const char *tag);
 
-	/*
-	 * Bounds the IDs that a write of the tag's row would hide from
-	 * before_draw
-	 */
-	int64		(*highest_unsynced) (const char *tag);
-
-	/* The highest of those IDs, or -1, for an edit that has locked the row */
-	int64		(*highest_hidden_by_edit) (const char *tag);
-
-	/* The highest stored ID, or -1, for an edit that starts the tag afresh */
-	int64		(*highest_before_start) (const char *tag);
+	/* The lower bound of any range that a backend asks for */
+	int64		(*lowest_free) (const char *tag);
 } DrawHooks;
 
 extern DrawHooks draw_hooks;
@@ -346,12 +343,15 @@ extern bool tag_advance_on_allocator(const char *tag, const TagSpec *spec);
 
 /*
  * Make all later draws exceed "id", with at most one write.  A missing tag is
- * left alone, and a node skips within its own buffers only.
+ * left alone, and a node's allocator hears of it with the next request.
  */
 extern void tag_skip_past(const char *tag, int64 id);
 
-/* The same without a write; false if it takes one. */
-extern bool tag_try_skip_past(const char *tag, int64 id);
+/* The same without a write, and so for only as long as the buffer lasts */
+extern void tag_skip_in_memory(const char *tag, int64 id);
+
+/* As buffer_pass_over() */
+extern bool tag_pass_over(const char *tag, int64 id);
 
 /* Return the unused IDs to the row, if that is safe.  Call before locking it. */
 extern void tag_give_back(const char *tag);

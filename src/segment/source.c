@@ -20,16 +20,23 @@
 #include "segment/private.h"
 #include "store/store.h"
 
-/* Prepare a request, and say how its row stands.  On a node that is only a floor. */
+/*
+ * Prepare a request, and say how its row stands.  On a node that is only a floor.
+ *
+ * An empty buffer is filled through here alone, and each attempt reads the tag's
+ * columns anew.  So whatever has happened to the row, the range lies above them.
+ */
 static RowState
 prepare_range_request(Request *request, RequestKind kind, const char *tag, const RangeRequest *ask)
 {
 	ErrorContextCallback context;
 	RowState	row;
 	int64		max_id;
+	int64		lowest_free = draw_hooks.lowest_free(tag);
 
 	request_prepare(request, kind, tag);
 	request->range = *ask;
+	request->range.at_least = Max(ask->at_least, lowest_free);
 
 	request_push_context(&context, request);
 	row = alloc_inspect(tag, &max_id);

@@ -87,37 +87,18 @@ checked_max_id(const EditedRow *old, const EditedRow *new)
 
 /*
  * The age of a row's version tells whether the tag has yet to skip after a
- * failover, or to sync with a followed table.  The new version will seem to have
- * done both, so its max_id must be at least this.  A node's rows are floors.
+ * failover.  The new version will seem to have done so, so its max_id must be at
+ * least this.  A node's rows are floors.
  */
 static int64
 max_id_owed(const TriggerData *trigger, const EditedRow *old)
 {
-	int64		stored = draw_hooks.highest_hidden_by_edit(old->tag);
-	bool		must_skip = timeline_row_must_skip(HeapTupleHeaderGetXmin(trigger->tg_trigtuple->t_data));
-	int64		max_id = old->max_id;
+	TagRow		sizes;
 
-	if ((!must_skip && stored < 0) || tags_are_remote(leaf_refill_timeout))
+	if (!timeline_row_must_skip(HeapTupleHeaderGetXmin(trigger->tg_trigtuple->t_data)) || tags_are_remote(leaf_refill_timeout))
 		return 0;
-
-	if (must_skip)
-	{
-		TagRow		sizes = alloc_read_row(trigger->tg_trigslot);
-
-		max_id = timeline_skip(old->tag, max_id, Max(sizes.step, sizes.max_step));
-	}
-	if (stored >= tag_lowest_buffered(old->tag))
-		edit_discard_tag(old->tag);
-	return Max(max_id, id_past(stored));
-}
-
-/* A tag that is new, renamed or restarted starts above its followed columns. */
-static int64
-starting_max_id(const EditedRow *new)
-{
-	int64		stored = draw_hooks.highest_before_start(new->tag);
-
-	return stored >= 0 && stored >= new->max_id && tags_are_known_local() ? id_past(stored) : new->max_id;
+	sizes = alloc_read_row(trigger->tg_trigslot);
+	return timeline_skip(old->tag, old->max_id, Max(sizes.step, sizes.max_step));
 }
 
 static HeapTuple
@@ -168,23 +149,10 @@ before_update(const TriggerData *trigger, const EditedRow *old)
 			private_rename(old->tag, new.tag);
 			tag_acl_renamed(old->tag, new.tag);
 		}
-		new.max_id = starting_max_id(&new);
 	}
 	else if (assigns_max_id || new.max_id != old->max_id || new.cache != old->cache)
 		discard_for_edit(old->tag);
 	return stamp_row(trigger->tg_newtuple, desc, new.max_id);
-}
-
-/* A merge fires no trigger, and hides a sync that is due as an update would. */
-static void
-merge_row(const TriggerData *trigger, const EditedRow *new)
-{
-	int64		stored = draw_hooks.highest_hidden_by_edit(new->tag);
-	TriggerData merged = *trigger;
-
-	if (stored >= new->max_id && !tags_are_remote(leaf_refill_timeout))
-		merged.tg_trigtuple = stamp_row(trigger->tg_trigtuple, RelationGetDescr(trigger->tg_relation), id_past(stored));
-	merge_insert(&merged, Anum_leaf_alloc_max_id);
 }
 
 /* NULL if logical replication or a dump has brought a tag that we have already. */
@@ -192,22 +160,17 @@ static HeapTuple
 before_insert(const TriggerData *trigger, const EditedRow *new)
 {
 	const char *tag = new->tag;
-	int64		max_id;
 
 	timeline_note_fork();
 
 	/* Locking the row makes the failover skip that a merge would hide. */
 	if ((applying_replicated_change() || loading_dump()) && tag_lock(tag) >= 0)
 	{
-		merge_row(trigger, new);
+		merge_insert(trigger, Anum_leaf_alloc_max_id);
 		discard_for_edit(tag);
 		return NULL;
 	}
 	edit_reset_new_tag(tag);
-
-	/* ON CONFLICT brings us here for tags that exist, too. */
-	if (!tag_exists(tag) && (max_id = starting_max_id(new)) != new->max_id)
-		return stamp_row(trigger->tg_trigtuple, RelationGetDescr(trigger->tg_relation), max_id);
 	return trigger->tg_trigtuple;
 }
 

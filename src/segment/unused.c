@@ -29,17 +29,31 @@ skip_in_buffer(const char *tag, int64 id)
 	return suffices;
 }
 
-bool
-tag_try_skip_past(const char *tag, int64 id)
+void
+tag_skip_in_memory(const char *tag, int64 id)
 {
-	if (id < 0)
-		return true;
-	buffers_verify();
+	TagBuffer  *buffer;
+
 	private_repair_all();
 	private_skip_past(tag, id);
-	if (skip_in_buffer(tag, id) && private_lowest_id(tag) > id)
-		return true;
-	return tags_are_remote(leaf_refill_timeout) || tag_lowest_unused(tag) > id;
+
+	buffer = buffer_enter(tag);
+	buffer_skip_past(buffer, id);
+	buffer->at_least = Max(buffer->at_least, id_past(id));
+	buffer_unlock(buffer);
+}
+
+bool
+tag_pass_over(const char *tag, int64 id)
+{
+	TagBuffer  *buffer;
+	bool		is_above;
+
+	buffers_verify();
+	buffer = buffer_enter(tag);
+	is_above = buffer_pass_over(buffer, id);
+	buffer_unlock(buffer);
+	return is_above;
 }
 
 void
@@ -48,7 +62,17 @@ tag_skip_past(const char *tag, int64 id)
 	RangeRequest ask = {.at_least = id_past(id)};
 	RequestState state;
 
-	if (!tag_try_skip_past(tag, id))
+	if (id < 0)
+		return;
+	buffers_verify();
+	private_repair_all();
+	private_skip_past(tag, id);
+	if (skip_in_buffer(tag, id) && private_lowest_id(tag) > id)
+		return;
+
+	if (tags_are_remote(leaf_refill_timeout))
+		tag_skip_in_memory(tag, id);
+	else if (tag_lowest_unused(tag) < ask.at_least)
 		source_reserve(&state, REQUEST_SKIP, tag, &ask, true);
 }
 

@@ -278,6 +278,7 @@ reserve(PrivateTag *state, Stripe stripe, RangeRequest ask)
 		if (!ask.is_block)
 			buffer_discard(buffer);
 		ask.floor = Max(ask.floor, buffer->floor);
+		ask.at_least = Max(ask.at_least, buffer->at_least);
 		buffer_unlock(buffer);
 	}
 
@@ -322,8 +323,6 @@ private_reserve(const char *tag, const Source *source, const RangeRequest *reque
 	if (ask.is_block)
 		return reserve(state, source->stripe, ask);
 
-	if (ask.at_least > 0)
-		state->growth.discarded = state->growth.segments;
 	range_request_segment(&ask, &state->growth);
 	state->unused = reserve(state, source->stripe, ask);
 	state->source_id = source->id;
@@ -347,8 +346,11 @@ private_skip_past(const char *tag, int64 id)
 {
 	PrivateTag *state = find_state(tag);
 
-	if (state != NULL && state->unused.start <= id)
-		state->unused.start = id < state->unused.end ? id + 1 : state->unused.end;
+	if (state == NULL || id < state->unused.start)
+		return;
+	state->unused.start = Min(id_past(id), state->unused.end);
+	if (id >= state->unused.end)
+		state->growth.discarded = state->growth.segments;
 }
 
 /* What max_id should be at least; 0 if this transaction has reserved nothing. */

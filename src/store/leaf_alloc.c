@@ -141,7 +141,7 @@ check_floor(const char *tag, int64 max_id, int64 floor)
 				errmsg("tag \"%s\" is behind IDs that this node has already used", tag),
 				errdetail("Its max_id is %lld, but the node has reserved IDs below %lld.",
 						  (long long) max_id, (long long) floor),
-				errhint("If leaf.allocator has changed since this connection began, reconnect. Otherwise run leaf_advance_tag(%s, %lld) in the database that holds the tags, with a higher value if any other node is further ahead. If the tag was restarted on purpose, run leaf_forget_tag(%s) on the node.",
+				errhint("In the database that holds the tags, run leaf_advance_tag(%s, %lld), with a higher value if any other node is further ahead, or its IDs will repeat. If the tag was restarted on purpose and they may, run leaf_forget_tag(%s) on the node.",
 						quote_literal_cstr(tag), (long long) floor, quote_literal_cstr(tag)));
 }
 
@@ -154,8 +154,8 @@ alloc_choose_range(const TagRow *row, const char *tag, const RangeRequest *ask, 
 
 	check_floor(tag, range.start, ask->floor);
 
-	/* Whoever only wants the tag moved on does not mind using it up. */
-	if (ask->at_least == 0 && range_count(range, stripe) < (ask->is_block ? count : 1))
+	/* A lower bound may use the tag up, which the next request is told. */
+	if ((ask->is_block || ask->at_least <= row->max_id) && range_count(range, stripe) < (ask->is_block ? count : 1))
 		ereport(ERROR,
 				errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
 				errmsg("tag \"%s\" is exhausted", tag),

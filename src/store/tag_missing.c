@@ -83,6 +83,6 @@ report_missing_tag(const char *tag)
 			errhint("Perhaps you meant the tag \"%s\".", match) :
 			tag[0] == '\0' ?
 			errhint("Tags cannot be empty.") :
-			errhint("Create it with leaf_create_tag(%s, start), above any IDs in use. leaf_sync() does that for this database's columns.",
+			errhint("Create it with leaf_create_tag(%s, start), above the IDs of every server that uses it; a lower start repeats them. leaf_sync() looks at this database's columns alone.",
 					quote_literal_cstr(tag)));
 }

@@ -34,6 +34,7 @@ sweep_dropped_databases(void)
 		LeafDatabase *database = shmem_address(pointer);
 
 		buffer_table_destroy(database->tags);
+		shmem_free(&database->directory);
 		queue_destroy(database);
 		dsa_free(leaf_area, pointer);
 	}

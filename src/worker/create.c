@@ -32,7 +32,11 @@ create_here(Task *task)
 	if (TransactionIdIsValid(blocker->xid))
 		task->reply.outcome = OUTCOME_BLOCKED;
 	else if ((task->reply.changed = !lookup_tag(&table, request->name)))
+	{
+		if (!request->tag.is_scope)
+			edit_reset_new_tag(request->name);
 		alloc_insert(&table, request->name, &request->tag);
+	}
 	table_end(&table, NoLock);
 }
 

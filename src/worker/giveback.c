@@ -70,21 +70,15 @@ write_give_back(Task *task)
 {
 	Table		table;
 	int64		max_id;
-	int64		stored;
+	int64		start;
 
 	if (!database_gives_back(task) || !task_lock_row(task, &table, true))
 		return;
 
 	max_id = alloc_read_row(table.row).max_id;
-	stored = draw_hooks.highest_unsynced(task->request->name);
-	if (stored < max_id)
-	{
-		int64		start = seal_buffer(task->request->name, row_version(&table), max_id);
-
-		start = Max(start, stored + 1);
-		if (start < max_id)
-			alloc_set_max_id(&table, start);
-	}
+	start = seal_buffer(task->request->name, row_version(&table), max_id);
+	if (start < max_id)
+		alloc_set_max_id(&table, start);
 	table_end(&table, NoLock);
 }
 

@@ -29,6 +29,7 @@ begin_refill(Task *task, bool for_buffer, int64 start)
 	task->generation = pg_atomic_read_u64(&buffer->generation);
 	task->ask = task->request->range;
 	task->ask.floor = Max(task->ask.floor, buffer->floor);
+	task->ask.at_least = Max(task->ask.at_least, buffer->at_least);
 	buffer->is_remote |= task->request->allocator != NULL;
 	if (for_buffer)
 	{
@@ -224,10 +225,11 @@ conclude_refill(Task *task)
 {
 	const Request *request = task->request;
 	bool		failed = task->reply.outcome == OUTCOME_FAILED;
-	TagBuffer  *buffer = buffer_find(request->name);
+	TagBuffer  *buffer;
 	bool		forget;
 
-	if (buffer == NULL)
+	refresh_grants(task);
+	if ((buffer = buffer_find(request->name)) == NULL)
 		return;
 
 	forget = failed && task->reply.sqlerrcode == ERRCODE_UNDEFINED_OBJECT &&

@@ -52,8 +52,9 @@ $node->restart;
 is(insert($node, 'users'), 900001, 'a restart does not lose the need for one');
 
 $node->sql("SELECT leaf_follow('users', 'id'); SELECT leaf_advance_tag('users', 1000000)");
+insert($node, 'users');
 $node->restart;
-ok(draws_without_reading(), 'nor does it cause one, once the trigger is as it was made');
+ok(draws_without_reading(), 'nor does it cause one, once the column has been read');
 
 subtest 'dumps' => sub {
 	my $dump = $node->basedir . '/dump.sql';

@@ -60,7 +60,7 @@ subtest 'a draw while the table is rewritten' => sub {
 	$one->sql(unseen('widened', 5));
 	$one->sql("ALTER TABLE widened ALTER id TYPE bigint USING leaf_next_id('widened') + 100");
 	cmp_ok($one->sql('SELECT max(id) FROM widened'), '<', 200, 'reads no old row as a new one');
-	is(insert($one, 'widened'), $one->sql('SELECT min(id) FROM ONLY widened') + 1, 'and the sync comes afterwards');
+	is(insert($one, 'widened'), $one->sql('SELECT max(id) FROM widened') + 1, 'and the sync comes afterwards');
 
 	$one->sql('CREATE TABLE grown (n integer); INSERT INTO grown VALUES (2147483632), (2147483632)');
 	$one->sql("ALTER TABLE grown ALTER n TYPE text, ADD id bigint DEFAULT leaf_next_key('public.grown.id')");

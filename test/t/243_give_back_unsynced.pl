@@ -47,7 +47,7 @@ is(insert($node, 'within'), 21, 'it gives back only what lies above the IDs that
 attach_after_draw('idle', 'tenant, id', '2, 5000');
 $node->append_conf('postgresql.conf', 'leaf.idle_timeout = 1s');
 $node->reload;
-$node->wait_for("SELECT count(*) = 0 FROM pg_stat_activity WHERE backend_type LIKE 'leaf%'");
+$node->wait_for("SELECT count(*) = 0 FROM leaf_buffers()");
 is(insert($node, 'idle'), 5001, 'one that came before the tag fell idle is read too');
 
 done_testing();

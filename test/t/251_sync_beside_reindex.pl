@@ -19,12 +19,11 @@ $node->restart;
 
 my ($holder, $session) = ($node->session, $node->session);
 
-# A restart of the tag passes over the index too, which leaves the tag below it.
 $holder->sql('BEGIN; REINDEX INDEX returns_pkey');
 $node->sql("SELECT leaf_restart_tag('orders', 10)");
 is($session->attempt('SET lock_timeout = 100; INSERT INTO orders DEFAULT VALUES')->{message},
 	'', 'an insert does not wait for REINDEX of another table on its tag');
 $holder->sql('COMMIT');
-is(insert($session, 'orders'), 51, 'the lookup is made up for');
+is($session->sql('SELECT id FROM orders'), 51, 'and is above its rows');
 
 done_testing();

@@ -33,7 +33,7 @@ $node->wait_for(q{SELECT tgenabled = 'O' FROM pg_trigger WHERE tgrelid = 'events
 
 $session->sql('BEGIN');
 is($session->sql(q{SELECT leaf_next_id('events')}), 500001, 'the draw is above the rows');
-cmp_ok($session->sql(q{SELECT pg_stat_get_xact_numscans('imported'::regclass)}), '<=', 2, 'after two scans at most');
+cmp_ok($session->sql(q{SELECT pg_stat_get_xact_tuples_returned('imported'::regclass)}), '<=', 2 * 500000, 'after two scans at most');
 $session->sql('COMMIT; SELECT pg_advisory_unlock(1)');
 $migrator->output;
 

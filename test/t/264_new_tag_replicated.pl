@@ -27,8 +27,7 @@ $source->sql(<<~'SQL');
 	COMMIT;
 	SQL
 $source->wait_for_catchup('shop', 'replay', $source->lsn('write'));
-is($target->sql("SELECT max_id FROM leaf_alloc WHERE biz_tag = '$_'"), 5001, "a tag that is $_ starts above the rows")
-
+is($target->sql("SELECT leaf_next_id('$_')"), 5001, "a tag that is $_ starts above the rows")
   for qw(copied applied renamed);
 
 done_testing();

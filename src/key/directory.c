@@ -1,0 +1,257 @@
+/*-------------------------------------------------------------------------
+ *
+ * directory.c
+ *	  Which tables may follow a tag.
+ *
+ * No index leads from a tag to its tables, and a new connection cannot afford to
+ * read every default in the database.  So connections share a directory of the
+ * defaults and following triggers that name a tag.  It only has to miss none.
+ *
+ * Nothing tells us of a new one, but it has a new OID.  So each lookup searches the
+ * two catalogs for the OIDs that have been assigned since the directory was last
+ * complete, and as a rule finds none.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/relscan.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "access/transam.h"
+#include "access/xact.h"
+#include "catalog/pg_attrdef.h"
+#include "catalog/pg_trigger.h"
+#include "common/hashfn.h"
+#include "lib/qunique.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "key/private.h"
+#include "runtime/runtime.h"
+
+/* Starting afresh clears out stale entries.  No OID counter comes round this soon. */
+#define LIFETIME_MS (10 * 60 * 1000)
+
+#define directory_size(count) (offsetof(Directory, entries) + (count) * sizeof(DirectoryEntry))
+
+/* A private copy, while it is brought up to date */
+typedef struct Update
+{
+	Directory  *directory;
+	int			capacity;
+	Oid			from;			/* the OIDs to look for */
+	Oid			until;
+} Update;
+
+typedef struct Catalog
+{
+	Oid			relid;
+	Oid			index;			/* on the OID, which is the first column */
+	void		(*read_row) (Update *update, HeapTuple row, TupleDesc desc);
+} Catalog;
+
+static uint32
+hash_tag(const char *tag)
+{
+	return hash_bytes((const unsigned char *) tag, (int) strlen(tag));
+}
+
+static void
+add_entry(Update *update, const char *tag, Oid relid)
+{
+	if (tag == NULL)
+		return;
+	if (update->directory->count == update->capacity)
+	{
+		update->capacity = update->capacity * 2 + 1;
+		update->directory = repalloc(update->directory, directory_size(update->capacity));
+	}
+	update->directory->entries[update->directory->count++] = (DirectoryEntry) {hash_tag(tag), relid};
+}
+
+static void
+read_default(Update *update, HeapTuple row, TupleDesc desc)
+{
+	bool		isnull;
+	Node	   *expression = stringToNode(TextDatumGetCString(heap_getattr(row, Anum_pg_attrdef_adbin, desc, &isnull)));
+
+	add_entry(update, draw_from_expression(expression).tag, ((Form_pg_attrdef) GETSTRUCT(row))->adrelid);
+}
+
+/* This is for columns whose default is their domain's. */
+static void
+read_trigger(Update *update, HeapTuple row, TupleDesc desc)
+{
+	Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(row);
+
+	if (form->tgfoid == leaf_function_oid(FUNCTION_FOLLOW_ROW))
+		add_entry(update, follow_trigger_from_row(row, desc)->tag, form->tgrelid);
+}
+
+static const Catalog catalogs[] = {
+	{AttrDefaultRelationId, AttrDefaultOidIndexId, read_default},
+	{TriggerRelationId, TriggerOidIndexId, read_trigger},
+};
+
+static SysScanDesc
+begin_scan(const Update *update, const Catalog *catalog)
+{
+	ScanKeyData keys[2];
+
+	ScanKeyInit(&keys[0], 1, BTGreaterEqualStrategyNumber, F_OIDGE, ObjectIdGetDatum(update->from));
+	ScanKeyInit(&keys[1], 1, BTLessEqualStrategyNumber, F_OIDLE, ObjectIdGetDatum(update->until));
+	return systable_beginscan(table_open(catalog->relid, AccessShareLock), catalog->index, true, SnapshotAny,
+							  lengthof(keys), keys);
+}
+
+static void
+end_scan(SysScanDesc scan)
+{
+	Relation	relation = scan->heap_rel;
+
+	systable_endscan(scan);
+	table_close(relation, AccessShareLock);
+}
+
+static bool
+has_new_rows(const Update *update)
+{
+	bool		found = false;
+
+	for (int i = 0; !found && i < (int) lengthof(catalogs); i++)
+	{
+		SysScanDesc scan = begin_scan(update, &catalogs[i]);
+
+		found = systable_getnext(scan) != NULL;
+		end_scan(scan);
+	}
+	return found;
+}
+
+/*
+ * Others must find what we have deleted, should we roll back.  A row that another
+ * transaction is inserting may vanish while we read it, and is left for later.
+ */
+static void
+read_catalog(Update *update, const Catalog *catalog)
+{
+	SysScanDesc scan;
+	HeapTuple	row;
+
+	/* Whoever has taken an OID holds a conflicting lock until its row is in. */
+	if (ConditionalLockRelationOid(catalog->relid, ShareLock))
+		UnlockRelationOid(catalog->relid, ShareLock);
+	else
+		update->directory->complete_below = update->from;
+
+	scan = begin_scan(update, catalog);
+	while ((row = systable_getnext(scan)) != NULL)
+	{
+		SnapshotData dirty;
+
+		CHECK_FOR_INTERRUPTS();
+		InitDirtySnapshot(dirty);
+		if (!table_tuple_satisfies_snapshot(scan->heap_rel, scan->slot, &dirty) &&
+			!TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetUpdateXid(row->t_data)))
+			continue;
+
+		if (!TransactionIdIsValid(dirty.xmin))
+			catalog->read_row(update, row, RelationGetDescr(scan->heap_rel));
+		else
+			update->directory->complete_below = Min(update->directory->complete_below, DatumGetObjectId(row_get(scan->slot, 1)));
+	}
+	end_scan(scan);
+}
+
+static int
+compare_entries(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(DirectoryEntry));
+}
+
+/* Any copy is right by itself, so the last writer may win. */
+static void
+share(Directory *directory)
+{
+	dsa_pointer pointer;
+	dsa_pointer replaced;
+
+	qsort(directory->entries, directory->count, sizeof(DirectoryEntry), compare_entries);
+	directory->count = (int) qunique(directory->entries, directory->count, sizeof(DirectoryEntry), compare_entries);
+	pointer = dsa_allocate(leaf_area, directory_size(directory->count));
+	memcpy(shmem_address(pointer), directory, directory_size(directory->count));
+
+	LWLockAcquire(&leaf_database->lock, LW_EXCLUSIVE);
+	replaced = leaf_database->directory;
+	leaf_database->directory = pointer;
+	LWLockRelease(&leaf_database->lock);
+	shmem_free(&replaced);
+}
+
+/* NULL if there is none. */
+static Directory *
+copy_shared(void)
+{
+	const Directory *shared;
+	Directory  *copy = NULL;
+
+	shmem_attach();
+	LWLockAcquire(&leaf_database->lock, LW_SHARED);
+	if ((shared = shmem_address(leaf_database->directory)) != NULL)
+		copy = memcpy(palloc(directory_size(shared->count)), shared, directory_size(shared->count));
+	LWLockRelease(&leaf_database->lock);
+	return copy;
+}
+
+static const Directory *
+current_directory(void)
+{
+	Directory  *copy = copy_shared();
+	Oid			latest = GetNewObjectId();
+	Update		update;
+	Snapshot	for_toast;
+
+	if (copy == NULL || latest < copy->complete_below || steady_clock_ms() - copy->built_at > LIFETIME_MS)
+	{
+		update = (Update) {palloc0(directory_size(0)), 0, InvalidOid, OID_MAX};
+		update.directory->built_at = steady_clock_ms();
+	}
+	else
+	{
+		update = (Update) {copy, copy->count, copy->complete_below, latest};
+		if (!has_new_rows(&update))
+			return copy;
+	}
+
+	update.directory->complete_below = latest;
+	for_toast = RegisterSnapshot(GetLatestSnapshot());
+	for (int i = 0; i < (int) lengthof(catalogs); i++)
+		read_catalog(&update, &catalogs[i]);
+	UnregisterSnapshot(for_toast);
+
+	share(update.directory);
+	return update.directory;
+}
+
+/* OIDs, among them perhaps some of tables that have left the tag or are gone.  Not for a standby. */
+List *
+directory_tables(const char *tag)
+{
+	const Directory *directory = current_directory();
+	uint32		hash = hash_tag(tag);
+	List	   *relids = NIL;
+
+	for (int i = 0; i < directory->count; i++)
+	{
+		if (directory->entries[i].tag_hash == hash)
+			relids = lappend_oid(relids, directory->entries[i].relid);
+	}
+	return relids;
+}
