@@ -3,7 +3,6 @@ LEAF_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" leaf.control
 
 # Released update scripts are frozen.  This version's two are made from sql/topics.
 LAST_RELEASE = 1.1.0
-LAST_RELEASE_COMMIT = a01c325
 DATA = sql/leaf--1.0.0--1.1.0.sql
 DATA_built = sql/leaf--$(LEAF_VERSION).sql sql/leaf--$(LAST_RELEASE)--$(LEAF_VERSION).sql
 TOPICS = $(sort $(wildcard sql/topics/*.sql))
@@ -35,7 +34,7 @@ PG_CONFIG ?= pg_config
 # The goals of docs/development.md install PostgreSQL if they need it, so they
 # must do without PGXS.
 STANDALONE = demo test test-citus test-clients test-patroni test-release test-safeguards \
-	test-scale test-upgrade test-sanitizers coverage torture bench format lint dist deb
+	test-scale test-timescale test-upgrade test-sanitizers coverage torture bench format lint dist deb
 
 ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PGXS := $(shell $(PG_CONFIG) --pgxs)
@@ -83,6 +82,7 @@ endif
 export PG_CONFIG
 
 SANDBOX = test/scripts/sandbox
+WITH_BUILDS = test/scripts/with-builds
 SUITE = $(PROVE_TESTS) $(ISOLATION_FILES) $(REGRESS_FILES) $(UNIT_FILES)
 run_tests = test/scripts/run-tests $(or $(TESTS),$(1))
 
@@ -110,19 +110,23 @@ test-patroni:
 	@$(SANDBOX) $(call run_tests,test/patroni/*.pl)
 
 test-release:
-	@test/scripts/with-release $(LAST_RELEASE_COMMIT) $(call run_tests,test/release/*.pl)
+	@$(WITH_BUILDS) first released variant -- $(call run_tests,test/release/*.pl)
 
 test-safeguards:
 	@$(need_suite)
 	@PG_CONFIG=$$(command -v $(PG_CONFIG)) PG_TEST_TIMEOUT_DEFAULT=$(or $(PG_TEST_TIMEOUT_DEFAULT),30) \
-		test/scripts/with-release $(LAST_RELEASE_COMMIT) perl test/safeguards/run.pl $(SAFEGUARDS)
+		$(WITH_BUILDS) first released variant -- perl test/safeguards/run.pl $(SAFEGUARDS)
 
 test-scale:
 	@$(SANDBOX) $(call run_tests,test/scale/*.pl)
 
+test-timescale:
+	@test/scripts/need server timescale
+	@$(SANDBOX) $(call run_tests,test/timescale/*.pl)
+
 test-upgrade:
 	$(if $(OLD_PG_CONFIG),,$(error set OLD_PG_CONFIG to the pg_config of the version to upgrade from))
-	@$(SANDBOX) $(call run_tests,test/upgrade/*.pl)
+	@$(WITH_BUILDS) released -- $(call run_tests,test/upgrade/*.pl)
 
 test-sanitizers:
 	@$(need_suite)
@@ -135,11 +139,11 @@ coverage:
 		$(SANDBOX) test/scripts/with-coverage $(call run_tests,$(SUITE))
 
 torture:
-	@$(SANDBOX) perl test/torture/run.pl
+	@$(WITH_BUILDS) released -- perl test/torture/run.pl
 
 bench:
 	@test/scripts/need bench
-	@$(if $(wildcard .git),test/scripts/with-release $(LAST_RELEASE_COMMIT),$(SANDBOX)) perl test/bench/run.pl
+	@$(WITH_BUILDS) released -- perl test/bench/run.pl
 
 format lint:
 	@test/scripts/$@ $(FILES)
