@@ -3,14 +3,13 @@
 
 =head1 NAME
 
-Release - servers whose files of leaf can be replaced, as by a package upgrade
+Release - servers that go from one build of leaf to another
 
 =head1 DESCRIPTION
 
-The builds are C<released>, C<new> and C<variant>: see
-F<test/scripts/with-release>.  There is one installation to replace files in,
-so the tests that use it take turns.  Servers from C<start_node> always run
-C<new>.
+The builds are C<first>, C<released>, C<new> and C<variant>: see
+F<test/scripts/with-builds>.  Each has an installation of its own.  Servers run
+C<new> unless they are told otherwise.
 
 =head1 FUNCTIONS
 
@@ -25,95 +24,77 @@ use warnings FATAL => 'all';
 
 use Carp;
 use Exporter 'import';
-use Fcntl qw(:flock);
-use File::Copy qw(cp);
 use IPC::Run;
 use LeafTest;
 use LeafTest::Docs;
 use PostgreSQL::Test::Utils;
 
-our @EXPORT = qw($RELEASED $NEW tree_of install_build installed update_leaf version_of dump_of);
+our @EXPORT = qw(has_build tree_of version_in running switch_build update_leaf version_of needs_update dump_of);
 
-our ($RELEASED, $NEW);
+=item has_build($build)
 
-# Not while a test is only being compiled
-INIT
-{
-	($RELEASED, $NEW) = map { slurp_file(tree_of($_) . '/leaf.control') =~ /^default_version = '(.*)'/m } qw(released new);
-}
-
-my $turn;
-
-sub _installation
-{
-	return "$ENV{LEAF_SANDBOX}/released";
-}
+Whether the sandbox has it.
 
 =item tree_of($build)
 
 The directory in which it was built.
 
+=item version_in($build)
+
+The version of the catalog that it creates.
+
 =cut
+
+sub has_build
+{
+	my ($build) = @_;
+	return -d "$ENV{LEAF_SANDBOX}/$build";
+}
+
+sub _installation
+{
+	my ($build) = @_;
+
+	croak "this needs the build \"$build\"" unless has_build($build);
+	return "$ENV{LEAF_SANDBOX}/$build";
+}
 
 sub tree_of
 {
 	my ($build) = @_;
-	return "$ENV{LEAF_SANDBOX}/$build/tree";
+	return _installation($build) . '/tree';
 }
 
-sub _output_of
+sub version_in
 {
-	my (@command) = @_;
-
-	IPC::Run::run(\@command, \undef, \my $out, \my $err) or croak "$command[0] failed";
-	croak "$command[0] complained: $err" if $err;
-	return $out;
+	my ($build) = @_;
+	return (slurp_file(tree_of($build) . '/leaf.control') =~ /^default_version = '(.*)'/m)[0];
 }
 
-# Running processes keep the files that they have open.
-sub _replace
-{
-	my ($option, $subdirectory, @files) = @_;
-	my $directory = _output_of(_installation() . '/bin/pg_config', $option) =~ s/\n/$subdirectory/r;
+=item running($build)
 
-	croak "$directory is outside the sandbox" unless $directory =~ m{/released/install/};
-	unlink glob "$directory/leaf[._-]*";
-	cp($_, $directory) or croak "could not copy $_: $!" for @files;
-	return $directory;
-}
+The options with which C<start_node> uses that build.
 
-=item install_build($build, default_version => ...)
+=item switch_build($node, $build)
 
-Replaces leaf's files in the installation.  The option chooses the catalog that
-C<CREATE EXTENSION> makes.
-
-=item installed()
-
-The options with which C<start_node> uses that installation.
+Stops the server, if it runs, and starts it with another build.
 
 =cut
 
-sub install_build
+sub running
 {
-	my ($build, %options) = @_;
-	my $tree = tree_of($build);
-
-	unless ($turn)
-	{
-		open $turn, '<', _installation() or croak "could not open the installation: $!"; ## no critic (RequireBriefOpen)
-		flock $turn, LOCK_EX or croak "could not lock the installation: $!";
-	}
-	_replace('--pkglibdir', '', glob "$tree/leaf*.so");
-	my $scripts = _replace('--sharedir', '/extension', "$tree/leaf.control", glob "$tree/sql/leaf--*.sql");
-
-	# The last of two lines counts.
-	append_to_file("$scripts/leaf.control", "$_ = '$options{$_}'\n") for keys %options;
-	return;
+	my ($build) = @_;
+	return (install_path => _installation($build));
 }
 
-sub installed
+sub switch_build
 {
-	return (install_path => _installation());
+	my ($node, $build) = @_;
+
+	$node->stop;
+	$node->{_install_path} = _installation($build);
+	$node->start;
+	return;
 }
 
 =item update_leaf($client, %connection)
@@ -124,6 +105,10 @@ Runs the manual's update command, and dies unless it brings the new version.
 
 The version of the catalog.
 
+=item needs_update($result, $name)
+
+Asserts that the result is the error which asks for the update.
+
 =cut
 
 sub update_leaf
@@ -131,7 +116,7 @@ sub update_leaf
 	my ($client, %connection) = @_;
 
 	$client->sql((doc_examples('upgrading', 'Upgrading leaf'))[-1], %connection);
-	croak "the update did not bring $NEW" if version_of($client, %connection) ne $NEW;
+	croak 'the update did not bring the new version' if version_of($client, %connection) ne version_in('new');
 	return;
 }
 
@@ -139,6 +124,14 @@ sub version_of
 {
 	my ($client, %connection) = @_;
 	return $client->sql("SELECT extversion FROM pg_extension WHERE extname = 'leaf'", %connection);
+}
+
+sub needs_update
+{
+	my ($result, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	return fails_with($result, '55000', qr/ALTER EXTENSION leaf UPDATE/, $name);
 }
 
 =item dump_of($node, $database, @options)
@@ -151,7 +144,10 @@ any warning.
 sub dump_of
 {
 	my ($node, $database, @options) = @_;
-	return _output_of('pg_dump', @options, $node->connstr($database)) =~ s/^\\(un)?restrict .*\n//gmr;
+	my $succeeded = IPC::Run::run([ 'pg_dump', @options, $node->connstr($database) ], \undef, \my $out, \my $err);
+
+	croak "pg_dump complained: $err" if $err || !$succeeded;
+	return $out =~ s/^\\(un)?restrict .*\n//gmr;
 }
 
 =back

@@ -1,4 +1,4 @@
-# An updated catalog equals a fresh one, and the released script is frozen.
+# An updated catalog equals a fresh one, and released update scripts are frozen.
 
 use strict;
 use warnings FATAL => 'all';
@@ -13,10 +13,7 @@ use Release;
 use Test::More;
 
 is(compare($_, 'sql/' . basename($_)), 0, basename($_) . ' is as released')
-  for glob tree_of('released') . '/sql/leaf--*.sql';
-
-my $node = start_node('main', extension => 0);
-$node->sql('CREATE ROLE keeper LOGIN; CREATE ROLE clerk');
+  for glob tree_of('released') . '/sql/leaf--*--*.sql';
 
 # What no dump shows, or shows only as a difference from something else.
 my $hidden = <<~'SQL';
@@ -40,7 +37,7 @@ my $hidden = <<~'SQL';
 # owners and comments, whatever their kind.  It also states their OIDs.
 sub catalog_of
 {
-	my ($database) = @_;
+	my ($node, $database) = @_;
 	my @lines = split /^/, dump_of($node, $database, qw(--schema-only --binary-upgrade));
 
 	return join '', $node->sql($hidden, db => $database), "\n",
@@ -49,41 +46,48 @@ sub catalog_of
 
 sub differences
 {
-	my @files = map { "$PostgreSQL::Test::Utils::tmp_check/$_.txt" } my @databases = @_;
+	my ($node, $updated) = @_;
+	my @databases = ("fresh_$updated", $updated);
+	my @files = map { "$PostgreSQL::Test::Utils::tmp_check/$_.txt" } @databases;
 
 	unlink @files;
-	append_to_file($files[$_], catalog_of($databases[$_])) for 0, 1;
+	append_to_file($files[$_], catalog_of($node, $databases[$_])) for 0, 1;
 	return (run_command([ 'diff', '-u', @files ]))[0];
 }
 
-sub create_both
+my %installation = (
+	by_owner => 'SET ROLE keeper; CREATE SCHEMA "Key Store"; CREATE EXTENSION leaf SCHEMA "Key Store"',
+	renamed => 'CREATE SCHEMA ids; CREATE EXTENSION leaf SCHEMA ids; ALTER SCHEMA ids RENAME TO renamed',
+	plain => 'CREATE EXTENSION leaf');
+
+sub create_databases
 {
-	my ($schema, %connection) = @_;
+	my ($node, $prefix) = @_;
 
-	for ([ fresh => $NEW ], [ updated => $RELEASED ])
+	for my $name (sort keys %installation)
 	{
-		my ($database, $version) = @$_;
-
-		$node->sql("DROP DATABASE IF EXISTS $database; CREATE DATABASE $database OWNER keeper");
-		$node->sql("CREATE SCHEMA IF NOT EXISTS $schema; CREATE EXTENSION leaf SCHEMA $schema VERSION '$version'",
-			%connection, db => $database);
+		$node->sql("CREATE DATABASE $prefix$name OWNER keeper STRATEGY file_copy");
+		$node->sql($installation{$name}, db => "$prefix$name");
 	}
 	return;
 }
 
-create_both('"Key Store"', user => 'keeper');
-update_leaf($node, db => 'updated', user => 'keeper');
-is(differences(qw(fresh updated)), '', "the owner's update, in a schema of its own, equals a fresh catalog");
+my $node;
+for my $build (qw(first released))
+{
+	my $version = version_in($build);
 
-create_both('ids');
-$node->sql('ALTER SCHEMA ids RENAME TO renamed', db => $_) for qw(fresh updated);
-update_leaf($node, db => 'updated');
-is(differences(qw(fresh updated)), '', 'so does one after the schema was renamed');
+	$node = start_node($build, running($build), extension => 0);
+	$node->sql('CREATE ROLE keeper LOGIN; CREATE ROLE clerk');
+	create_databases($node, '');
+	switch_build($node, 'new');
+	create_databases($node, 'fresh_');
 
-create_both('public');
-update_leaf($node, db => 'updated');
-is(differences(qw(fresh updated)), '', "and a superuser's, in public");
-is(dump_of($node, 'updated'), dump_of($node, 'fresh'), 'their rows and sequences are equal too');
+	update_leaf($node, db => 'by_owner', user => 'keeper');
+	update_leaf($node, db => $_) for qw(renamed plain);
+	is(differences($node, $_), '', "from $version, an updated catalog equals a fresh one: $_") for sort keys %installation;
+	is(dump_of($node, 'plain'), dump_of($node, 'fresh_plain'), 'their rows and sequences are equal too');
+}
 
 # The comparison sees each kind of difference.
 for (
@@ -99,8 +103,8 @@ for (
 {
 	my ($change, $sign) = @$_;
 
-	$node->sql($change, db => 'updated');
-	like(differences(qw(fresh updated)), $sign, "it would notice: $change");
+	$node->sql($change, db => 'plain');
+	like(differences($node, 'plain'), $sign, "it would notice: $change");
 }
 
 done_testing();

@@ -10,17 +10,15 @@ use LeafTest::Fleet;
 use Release;
 use Test::More;
 
-install_build('released');
-my %options = (released => [ installed() ], new => []);
-
 # The fleets share the ledger, so each has IDs of its own.
 my %start = (released => 1, new => 1_000_000_000);
+my $SCOPED = "leaf_next_scoped_id('order', 'acme')";
 
 for my $version (qw(released new))
 {
-	my $allocator = start_allocator("${version}_allocator", @{ $options{$version} },
+	my $allocator = start_allocator("${version}_allocator", running($version),
 		conf => setting('leaf.worker_lease' => '3s'));
-	my @nodes = map { start_member("${_}_on_$version", address($allocator), @{ $options{$_} }) }
+	my @nodes = map { start_member("${_}_on_$version", address($allocator), running($_)) }
 	  qw(released new);
 
 	$allocator->sql("SELECT leaf_create_tag('order', $start{$version}, step => 10)");
@@ -34,6 +32,17 @@ for my $version (qw(released new))
 			'42704', qr/"typo" does not exist/, "$name: the allocator's error");
 	}
 	take($allocator, $ORDER, 2000);
+	all_unique([ map { split /\n/, $_->sql("SELECT $SCOPED FROM generate_series(1, 50)") } @nodes, $allocator ],
+		'a scope that a node creates is shared by all');
+
+	for my $node (@nodes)
+	{
+		$node->sql(<<~'SQL');
+			CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT leaf_next_key('order'));
+			SELECT leaf_follow('orders', 'id');
+			SQL
+		record($ORDER, split /\n/, $node->sql('INSERT INTO orders SELECT FROM generate_series(1, 500) RETURNING id'));
+	}
 
 	my @workers = map { worker_of(scalar take($_, $SNOWFLAKE)) } $allocator, @nodes;
 	all_unique(\@workers, "the $version allocator leases each node a worker ID");
@@ -51,6 +60,32 @@ for my $version (qw(released new))
 	  for @nodes;
 
 	$_->stop for @nodes, $allocator;
+}
+
+# Either is upgraded first, and draws go on at each step.
+for my $first (qw(allocator node))
+{
+	my %server = (allocator => start_allocator("${first}_first_allocator", running('released')));
+	my $tag = "leaf_next_id('${first}_first')";
+
+	$server{node} = start_member("${first}_first_node", address($server{allocator}), running('released'));
+	$server{allocator}->sql("SELECT leaf_create_tag('${first}_first', step => 10)");
+	my $draw = sub {
+		my @snowflakes = map { $_->sql("SELECT $SNOWFLAKE") } values %server;
+
+		take($_, $tag, 300) for values %server;
+		all_unique([ map { worker_of($_) } @snowflakes ], "$first first: $_[0]");
+	};
+
+	$draw->('both released');
+	for my $role ($first, grep { $_ ne $first } keys %server)
+	{
+		switch_build($server{$role}, 'new');
+		$draw->("the $role has the new library");
+		update_leaf($server{$role});
+		$draw->("the $role is updated");
+	}
+	$_->stop for values %server;
 }
 
 nothing_repeated();

@@ -12,17 +12,22 @@ use LeafTest::Shop;
 use Release;
 use Test::More;
 
-install_build('released');
-my $allocator = start_allocator('allocator', installed());
-my $node = start_member('node', address($allocator), installed());
+my $allocator = start_allocator('allocator', running('released'));
+my $node = start_member('node', address($allocator), running('released'));
 
 # Segments this small keep the workers writing all through the update.
 open_shop($allocator);
 $allocator->sql('UPDATE leaf_alloc SET step = 5, max_step = 5');
+$allocator->sql(<<~'SQL');
+	SELECT leaf_follow('orders', 'id');
+	CREATE TABLE invoices (tenant int, id bigint, number bigint, UNIQUE (tenant, id), UNIQUE (tenant, number));
+	CREATE TRIGGER id BEFORE INSERT ON invoices FOR EACH ROW EXECUTE FUNCTION leaf_assign_id('id', 'order', 'tenant');
+	CREATE TRIGGER number BEFORE INSERT ON invoices
+	    FOR EACH ROW EXECUTE FUNCTION leaf_assign_number('number', 'invoice', 'tenant');
+	SQL
 $node->sql("CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT $ORDER, event bigint UNIQUE DEFAULT $SNOWFLAKE)");
 
-install_build('new');
-$_->restart for $allocator, $node;
+switch_build($_, 'new') for $allocator, $node;
 
 # Repeats a statement, in transactions of its own, until there is a row in "done".
 sub start_client
@@ -60,6 +65,7 @@ for my $server ($allocator, $node)
 	  "INSERT INTO orders (id) SELECT lower(leaf_reserve('order', 3))",
 	  'PERFORM * FROM leaf_segments; PERFORM * FROM snowflake_status; PERFORM * FROM leaf_columns';
 }
+push @clients, start_client($allocator, 'INSERT INTO invoices VALUES (1)');
 
 # Each attempt is another chance to deadlock with a client or the worker.
 for my $server ($allocator, $node)
@@ -80,6 +86,7 @@ for my $server ($allocator, $node)
 	record($ORDER, split /\n/, $server->sql('SELECT id FROM orders'));
 	record($SNOWFLAKE, split /\n/, $server->sql('SELECT event FROM orders'));
 }
+is($allocator->sql('SELECT count(*) = max(number) FROM invoices'), 't', 'gapless numbers have no gap');
 nothing_repeated();
 
 done_testing();

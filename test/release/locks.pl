@@ -10,25 +10,22 @@ use LeafTest;
 use Release;
 use Test::More;
 
-install_build('released');
-my $node = start_node('locks', installed());
+my $node = start_node('locks', running('released'));
 $node->sql("INSERT INTO leaf_alloc (biz_tag, step, max_step) VALUES ('order', 5, 5)");
-install_build('new');
-$node->restart;
+switch_build($node, 'new');
 
-my %use = (
-	leaf_alloc => 'SELECT FROM leaf_alloc',
-	leaf_worker => 'SELECT FROM leaf_worker',
-	leaf_segments => 'SELECT FROM leaf_segments',
-	leaf_columns => 'SELECT FROM leaf_columns');
-my $use_all = join ';', map({ $use{$_} } sort keys %use), 'DELETE FROM leaf_worker', "SELECT leaf_next_id('order') FROM generate_series(1, 20)";
+my %use = map { $_ => "SELECT FROM $_ LIMIT 0" } split /\n/,
+  $node->sql("SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'v')");
+my $use_all = join ';', @use{ sort keys %use }, 'DELETE FROM leaf_worker',
+  "SELECT leaf_next_id('order'), leaf_next_number('invoice'), snowflake_next_id() FROM generate_series(1, 20)";
 my ($client, $admin) = ($node->session, $node->session);
 
 for my $first (sort keys %use)
 {
 	$client->sql("BEGIN; $use{$first}");
 	$admin->submit('BEGIN; ALTER EXTENSION leaf UPDATE; ROLLBACK');
-	$admin->wait_until_blocked('relation');
+	wait_until('the update has ended, or waits',
+		sub { $admin->is_done || $node->sql('SELECT count(*) FROM pg_locks WHERE NOT granted') });
 	is($client->attempt("$use_all; COMMIT")->{err}, '', "a transaction that began with $first goes on");
 	is($admin->result->{err}, '', 'and so does the update');
 }

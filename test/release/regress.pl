@@ -1,6 +1,6 @@
-# The released version's own regression and isolation tests, under the new
-# library, on its catalog and on the new one.  Their output may differ only as
-# differences.txt lists; a failure prints what differs in that file's format.
+# The last release's own regression and isolation tests, on this version.  Their
+# output may differ only as differences.txt lists; a failure prints what differs
+# in that file's format.
 
 use strict;
 use warnings FATAL => 'all';
@@ -21,7 +21,7 @@ my %kinds = (
 		inputs => "$tree/test"
 	});
 
-# Returns the accepted differences by test and catalog.
+# Returns the accepted differences by test.
 sub read_accepted
 {
 	my %accepted;
@@ -33,9 +33,8 @@ sub read_accepted
 		BAIL_OUT("no explanation for: $explanation") unless $explanation =~ /\A(# .*\n)+\z/;
 		for my $hunk (@hunks)
 		{
-			my ($test, $line, $catalogs, $lines) = $hunk =~ /\A@ (\S+):(\d+) on (.*?)\n(.*)/s
-			  or BAIL_OUT("could not read: $hunk");
-			push @{ $accepted{"$test on $_"} }, "\@ $test:$line on $_\n$lines" for split / and /, $catalogs;
+			my ($test) = $hunk =~ /\A@ (\S+):\d+\n/ or BAIL_OUT("could not read: $hunk");
+			push @{ $accepted{$test} }, $hunk;
 		}
 	}
 	return %accepted;
@@ -44,18 +43,18 @@ sub read_accepted
 # psql pads a table to its widest value, which would make every row differ.
 sub differences
 {
-	my ($test, $catalog, $expected, $results) = @_;
+	my ($test, $expected, $results) = @_;
 	my ($diff) = run_command([ qw(diff -U0 --ignore-space-change), $expected, $results ]);
 	my (undef, @hunks) = split /^(?=@@)/m, "$diff\n" =~ s/ +$//gmr;
 
-	return map { s/\A@@ -(\d+).*/\@ $test:$1 on $catalog/r } @hunks;
+	return map { s/\A@@ -(\d+).*/\@ $test:$1/r } @hunks;
 }
 
 sub run_test
 {
-	my ($file, $catalog) = @_;
+	my ($file) = @_;
 	my ($name, undef, $suffix) = fileparse($file, keys %kinds);
-	my $node = start_node("$name$suffix-$catalog", installed(), extension => 0);
+	my $node = start_node("$name$suffix", extension => 0);
 	my $kind = $kinds{$suffix};
 
 	# Its status says only that something differs.
@@ -72,24 +71,20 @@ sub run_test
 
 	my $results = $node->basedir . "/results/$name.out";
 	BAIL_OUT("could not run $file") unless -s $results;
-	return differences("$name$suffix", $catalog, "$kind->{inputs}/expected/$name.out", $results);
+	return differences("$name$suffix", "$kind->{inputs}/expected/$name.out", $results);
 }
 
 my %accepted = read_accepted();
 my @files = grep { !/leaf--/ } glob "$tree/sql/*.sql $tree/test/specs/*.spec";
 
-for my $catalog ($RELEASED, $NEW)
+for my $file (@files)
 {
-	install_build('new', default_version => $catalog);
-	for my $file (@files)
-	{
-		my $run = basename($file) . " on $catalog";
-		my %listed = map { $_ => 1 } @{ delete $accepted{$run} // [] };
-		my @unlisted = grep { !delete $listed{$_} } run_test($file, $catalog);
+	my $test = basename($file);
+	my %listed = map { $_ => 1 } @{ delete $accepted{$test} // [] };
+	my @unlisted = grep { !delete $listed{$_} } run_test($file);
 
-		ok(!@unlisted && !%listed, $run)
-		  or diag(@unlisted, map { "listed, but not found:\n$_" } sort keys %listed);
-	}
+	ok(!@unlisted && !%listed, $test)
+	  or diag(@unlisted, map { "listed, but not found:\n$_" } sort keys %listed);
 }
 is_deeply([ keys %accepted ], [], 'every accepted difference is of a test that ran');
 

@@ -11,16 +11,15 @@ use LeafTest::Fleet;
 use Release;
 use Test::More;
 
-# The publisher is a node, since those write to a table that the release lacks.
+# The publisher is a node, since those write to leaf's tables unasked.
 my $allocator = start_allocator('allocator');
 $allocator->sql("SELECT leaf_create_tag('order', step => 10)");
 
-install_build('released');
-my $primary = start_member('primary', address($allocator), installed(), allows_streaming => 'logical');
-my $subscriber = start_member('subscriber', address($allocator), extension => 0);
+my $primary = start_member('primary', address($allocator), running('released'), allows_streaming => 'logical');
+my $subscriber = start_member('subscriber', address($allocator), running('released'));
 my $standby = $primary->start_standby('standby');
 
-$subscriber->sql("CREATE EXTENSION leaf VERSION '$RELEASED'");
+switch_build($subscriber, 'new');
 $_->sql("CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT $ORDER)") for $primary, $subscriber;
 $primary->sql('CREATE PUBLICATION shop FOR ALL TABLES');
 $subscriber->sql("CREATE SUBSCRIPTION shop CONNECTION '@{[ $primary->connstr ]} dbname=postgres' PUBLICATION shop");
@@ -43,14 +42,12 @@ all_follow('replicas with the new library follow a released primary, and draw');
 update_leaf($subscriber);
 all_follow('and with the subscriber updated');
 
-$primary->stop;
-install_build('new');
-$primary->start;
+switch_build($primary, 'new');
 all_follow('and with the new library on the primary');
 
 update_leaf($primary);
 all_follow('and with the primary updated');
-is(version_of($standby), $NEW, 'which has updated the standby');
+is(version_of($standby), version_in('new'), 'which has updated the standby');
 
 $subscriber->sql($_) for doc_examples('upgrading', 'Several servers');
 $subscriber->wait_for("SELECT bool_and(srsubstate IN ('r', 's')) FROM pg_subscription_rel");

@@ -5,13 +5,39 @@ use warnings FATAL => 'all';
 
 use lib 'test/release';
 
+use File::Copy qw(cp);
 use LeafTest;
 use LeafTest::Fleet;
+use PostgreSQL::Test::Utils;
 use Release;
 use Test::More;
 
+# No other test uses this installation, so its files are ours to replace.
+my %installation = running('variant');
+
+# Running processes keep the files that they have open.
+sub replace_files
+{
+	my ($option, $subdirectory, @files) = @_;
+	my $directory = (run_command([ "$installation{install_path}/bin/pg_config", $option ]))[0] . $subdirectory;
+
+	BAIL_OUT("$directory is outside the sandbox") unless $directory =~ m{/variant/install/};
+	unlink glob "$directory/leaf[._-]*";
+	cp($_, $directory) or BAIL_OUT("could not copy $_: $!") for @files;
+	return;
+}
+
+sub install_build
+{
+	my $tree = tree_of(shift);
+
+	replace_files('--pkglibdir', '', glob "$tree/leaf*.so");
+	replace_files('--sharedir', '/extension', "$tree/leaf.control", glob "$tree/sql/leaf--*.sql");
+	return;
+}
+
 install_build('released');
-my $node = start_node('main', installed());
+my $node = start_node('main', %installation);
 $node->sql("SELECT leaf_create_tag('order')");
 
 sub restart_with
@@ -77,8 +103,7 @@ my $old = $node->session;
 $old->sql("LOAD 'leaf'");
 install_build('new');
 draws($node, 'a library that had not been used is replaced without a restart');
-like($old->attempt("SELECT $_")->{message}, qr/size/, "a connection that had loaded it is refused: $_")
-  for $ORDER, $SNOWFLAKE;
+says_to_restart($old, "SELECT $_", 'a connection that had loaded it') for $ORDER, $SNOWFLAKE;
 draws($node, 'which does not disturb the others');
 
 # Updating too early would leave the old code with a catalog that it cannot serve.

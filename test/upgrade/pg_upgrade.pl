@@ -4,19 +4,29 @@
 use strict;
 use warnings FATAL => 'all';
 
-use File::Basename;
+use lib 'test/release';
+
 use LeafTest;
 use LeafTest::Shop;
 use PostgreSQL::Test::Utils;
+use Release;
 use Test::More;
 
 my %shop = (db => 'shop', user => 'keeper');
 
 # The two clusters must agree on checksums, and initdb's default has changed.
 my @checksums = (extra => ['--data-checksums']);
-my $old = start_node('old', @checksums, install_path => dirname($ENV{LEAF_OLD_BINDIR}));
+my $old = start_node('old', @checksums, running('released'));
 my $new = LeafTest::Node->new('new');
 $new->init(@checksums, clock => 1, conf => "leaf.max_clock_rollback = '1d'");
+
+# The database "postgres" stays at the last release.
+$old->sql(<<~'SQL');
+	CREATE TABLE customers (id serial PRIMARY KEY);
+	SELECT leaf_attach_all();
+	INSERT INTO customers VALUES (499);
+	SQL
+switch_build($old, 'old');
 
 $old->sql(<<~'SQL');
 	CREATE ROLE keeper LOGIN;
@@ -34,10 +44,6 @@ open_shop($old, %shop);
 place_orders($old, 1000, %shop);
 my $highest = draw_unstored($old, 1000, %shop);
 $old->sql("SELECT leaf_create_tag('invoice'); SELECT leaf_next_id('invoice') FROM generate_series(1, 27)", %shop);
-
-# This database has not been updated since the last release.
-$old->sql('CREATE DATABASE released');
-$old->sql("CREATE EXTENSION leaf VERSION '1.0.0'; SELECT leaf_create_tag('order', 500)", db => 'released');
 $old->restart;
 
 my $contents = <<~'SQL';
@@ -46,7 +52,7 @@ my $contents = <<~'SQL';
 	SELECT * FROM layouts;
 	SELECT last_value FROM leaf_horizon;
 	SELECT relation, column_name, generator, biz_tag FROM leaf_columns ORDER BY column_name;
-	SELECT extconfig::regclass[] FROM pg_extension WHERE extname = 'leaf';
+	SELECT extconfig::regclass[], extcondition FROM pg_extension WHERE extname = 'leaf';
 	SELECT tgname, tgenabled FROM pg_trigger WHERE tgrelid = 'leaf_alloc'::regclass ORDER BY 1;
 	SELECT proname, has_function_privilege('node', oid, 'EXECUTE') FROM pg_proc WHERE proname ~ '^leaf_' ORDER BY 1;
 	SQL
@@ -82,7 +88,10 @@ command_like(
 is($new->attempt('DROP TABLE orders, layouts; DROP EXTENSION leaf', db => 'shop')->{err},
 	'', 'the extension can be dropped');
 
-is($new->sql("ALTER EXTENSION leaf UPDATE; SELECT leaf_next_id('order')", db => 'released'),
-	500, 'an earlier catalog can be updated afterwards');
+my $insert = 'INSERT INTO customers DEFAULT VALUES RETURNING id';
+my $id = $new->sql($insert);
+cmp_ok($id, '>', 499, "inserts go on under the last release's catalog");
+update_leaf($new);
+cmp_ok($new->sql($insert), '>', $id, 'which can be updated afterwards');
 
 done_testing();
