@@ -58,7 +58,7 @@ is($server->attempt("SELECT fmgr_c_validator(oid) FROM pg_proc WHERE probin ~ 'l
 	'', "the library has every function of the last release's catalog, as pg_upgrade demands");
 
 is($server->sql("INSERT INTO unindexed DEFAULT VALUES RETURNING id > 50000"), 't', 'a missing tag appears above its rows');
-is($server->attempt("COPY orders (event) FROM STDIN;\n1\n2\n\\.\n")->{err}, '', 'COPY draws');
+is($server->attempt("COPY orders (event) FROM PROGRAM 'seq 2'")->{err}, '', 'COPY draws');
 is($server->sql("INSERT INTO orders VALUES (2100000000); $insert", db => 'lone'), 2100000001, 'a stray ID is not refused');
 is($server->attempt($insert, db => 'subscriber')->{err}, '', "nor are a subscriber's draws");
 

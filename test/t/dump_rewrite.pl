@@ -70,6 +70,17 @@ SKIP:
 		'pg_repack fails it too');
 }
 
+SKIP:
+{
+	skip 'REPACK is new in PostgreSQL 19', 1 if $node->sql('SHOW server_version_num') < 190000;
+
+	my ($reader, $repack) = map { $node->session(options => '-c search_path="Key\\ Store"') } 1, 2;
+
+	$reader->sql('BEGIN; LOCK leaf_counter IN ACCESS SHARE MODE');
+	$repack->submit('REPACK (CONCURRENTLY) leaf_counter')->wait_until_blocked('relation');
+	fails_for('leaf_counter', dump_during(sub { $reader->sql('COMMIT'); $repack->output }), 'and so does REPACK');
+}
+
 my @tables = split /\n/, $node->sql(<<~'SQL');
 	SELECT relname FROM pg_extension, pg_class c WHERE extname = 'leaf' AND c.oid = ANY (extconfig) AND relkind = 'r'
 	SQL
