@@ -12,23 +12,22 @@ my $session = $node->session;
 
 like($session->sql(doc_examples('formats', 'UUIDv7')), qr/^[-0-9a-f]{14}7.*\nhello$/, 'a UUID is found by its time');
 
-for my $heading ('Order numbers of eight digits', 'A public ID in a URL', 'Base 32')
+for my $heading ('Order numbers of eight digits', 'ULID and TypeID', 'A public ID in a URL', 'Base 32')
 {
 	my ($example) = doc_examples('formats', $heading);
 	my $promised = join "\n", map { split /, / } $example =~ /-- (.*)/g;
 
-	like($session->sql($example), qr/^\Q$promised\E$/m, "$heading: the results are as shown");
+	like($session->sql($example), qr/^\Q$promised\E\z/m, "$heading: the results are as shown");
 }
 
 $session->sql("DELETE FROM leaf_alloc");
 $session->sql((doc_examples('formats', 'Order numbers of eight digits'))[1]);
 is($session->sql("SELECT leaf_next_id('order_number')"), 3, 'a lost tag is restored above the scrambled numbers');
 
-my ($sonyflake) = doc_section('snowflake', 'Layouts') =~ /your own start time \| `epoch=\S+ (.*)`/;
+my ($sonyflake) = doc_section('snowflake', 'Layouts') =~ /Sonyflake 2.*? \| `epoch=\S+ (.*)`/;
 is($session->sql("SELECT 'epoch=2014-09-01Z $sonyflake'::snowflake_layout"), 'sonyflake', 'Sonyflake is spelled out right');
 
-my ($lookup) = (doc_examples('formats', 'A public ID in a URL'))[0] =~ /^(SELECT total.*)/m;
-like($session->sql("EXPLAIN $lookup"), qr/Index Cond: \(id = '1'/, 'the lookup uses the index');
+like($session->sql("EXPLAIN EXECUTE page('inv_123stfcy8wk38')"), qr/Index Cond: \(id = '1'/, 'the lookup uses the index');
 
 $node->sql("CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0");
 my $accented = "SELECT leaf_scramble(1, 'cl' || chr(233))";

@@ -109,7 +109,7 @@ sub run
 	my $released = released_installation();
 
 	instructions('counted', "prepared statement: instructions added, over `nextval`'s");
-	instructions('counted_released', 'the same in 1.0.0', install_path => $released) if $released;
+	instructions('counted_released', 'the same in the last release', install_path => $released) if $released;
 	memory();
 	return;
 }

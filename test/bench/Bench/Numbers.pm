@@ -38,19 +38,58 @@ sub scopes
 	return;
 }
 
+sub for_tenants
+{
+	my ($node, $sql) = @_;
+	return sub { pgbench($node, "\\set tenant random(1, 100)\n$sql", qw(--username=clerk --transactions=10000)) };
+}
+
 sub single_numbers
 {
 	my ($node) = @_;
-	my $rate = sub {
-		my ($sql) = @_;
-		return sub { pgbench($node, "\\set tenant random(1, 100)\n$sql", qw(--username=clerk --transactions=10000)) };
-	};
 	my %rate = interleave(
-		leaf => $rate->("SELECT leaf_next_number('invoice', (:tenant)::integer)"),
-		by_hand => $rate->($BY_HAND));
+		leaf => for_tenants($node, "SELECT leaf_next_number('invoice', (:tenant)::integer)"),
+		by_hand => for_tenants($node, $BY_HAND));
 
 	report('a gapless number in each transaction: speed over `INSERT ... ON CONFLICT`',
 		ratios(@rate{qw(leaf by_hand)}), '%.2fx', at_least => 1);
+	return;
+}
+
+sub numbered_inserts
+{
+	my ($node) = @_;
+	my %trigger = (leaf => "leaf_assign_number(number, 'numbered', tenant)", by_hand => 'number_by_hand()');
+	my $session = $node->session(user => 'clerk');
+	my (%single, %bulk);
+
+	$node->sql(<<~'SQL');
+		CREATE FUNCTION number_by_hand() RETURNS trigger LANGUAGE plpgsql AS $$
+		BEGIN
+		    INSERT INTO by_hand AS c VALUES ('numbered', NEW.tenant::text, 1)
+		    ON CONFLICT (biz_tag, scope) DO UPDATE SET last_number = c.last_number + 1
+		    RETURNING last_number INTO NEW.number;
+		    RETURN NEW;
+		END $$
+		SQL
+	for my $name (keys %trigger)
+	{
+		my $insert = "INSERT INTO invoices_$name";
+
+		$node->sql(<<~"SQL");
+			CREATE TABLE invoices_$name (tenant integer, number bigint, UNIQUE (tenant, number));
+			CREATE TRIGGER number BEFORE INSERT ON invoices_$name FOR EACH ROW EXECUTE FUNCTION $trigger{$name};
+			GRANT INSERT ON invoices_$name TO clerk;
+			SQL
+		$single{$name} = for_tenants($node, "$insert VALUES (:tenant)");
+		$bulk{$name} = sub { 1 / seconds("$insert SELECT 101 + n % 100 FROM generate_series(1, 5000) n", $session) };
+	}
+	%single = interleave(%single);
+	%bulk = interleave(%bulk);
+
+	report('a numbered insert in each transaction: speed over a PL/pgSQL trigger that upserts a counter',
+		ratios(@single{qw(leaf by_hand)}), '%.2fx', at_least => 1);
+	report('the same with 5,000 rows in one statement', ratios(@bulk{qw(leaf by_hand)}), '%.2fx', at_least => 1);
 	return;
 }
 
@@ -94,6 +133,7 @@ sub run
 
 	scopes($node->session(user => 'clerk'));
 	single_numbers($node);
+	numbered_inserts($node);
 	bulk_numbers($node->session(user => 'clerk'));
 	$node->stop;
 	return;

@@ -28,7 +28,7 @@ sub compare
 	my ($nodes, $work, $prepare) = @_;
 	my %time = interleave(map { $_ => $prepare->($nodes->{$_}) } keys %$nodes);
 
-	report("$work: time over 1.0.0's", ratios(@time{qw(new released)}), '%.2fx');
+	report("$work: time over the last release's", ratios(@time{qw(new released)}), '%.2fx');
 	return;
 }
 

@@ -81,29 +81,23 @@ sub crowd
 
 sub grants
 {
-	my ($allocator, $each) = @_;
+	my ($allocator, $nodes) = @_;
 
 	return sub {
 		pgbench($allocator, "SELECT * FROM leaf_serve_range('order', false, 0, 0, 0, 20000)",
-			'--client=32', "--transactions=$each");
+			"--client=$nodes", '--transactions=100');
 	};
 }
 
+# A lone node has a commit for each reservation.
 sub allocator
 {
 	my ($slow) = @_;
-	my $installation = released_installation();
+	my %rate = interleave(one => grants($slow, 1), many => grants($slow, 32));
 
-	return progress('no released build to compare the allocator with') unless $installation;
-
-	my $released = start_node('released', install_path => $installation, conf => "autovacuum = off\n$SLOW_COMMITS");
-	$released->sql("SELECT leaf_create_tag('order')");
-	my %rate = interleave(new => grants($slow, 100), released => grants($released, 10));
-	$released->stop;
-
-	report('slow commits: reservations that an allocator grants 32 nodes, over 1.0.0',
-		ratios(@rate{qw(new released)}), '%.2fx', at_least => 8);
-	report('the former, a second', $rate{new}, '%.0f');
+	report('slow commits: reservations that an allocator grants 32 nodes, over one node',
+		ratios(@rate{qw(many one)}), '%.2fx', at_least => 8);
+	report('the former, a second', $rate{many}, '%.0f');
 	return;
 }
 
