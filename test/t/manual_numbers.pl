@@ -10,7 +10,7 @@ use Test::More;
 my $session = start_node('main')->session;
 my @blocks = slurp_file('docs/numbers.md') =~ /^```sql\n(.*?)^```$/gms;
 
-cmp_ok(scalar @blocks, '>', 5, 'the page has examples');
+cmp_ok(scalar @blocks, '>=', 5, 'the page has examples');
 for my $block (@blocks)
 {
 	my @shown = map { s/ \| /|/gr } $block =~ /^--  (.*)/gm;

@@ -157,6 +157,20 @@ SKIP:
 	is_gapless($node, 'pg_repack loses no number', db => 'restored');
 }
 
+SKIP:
+{
+	skip 'REPACK is new in 19', 1 if $node->pg_version < 19;
+	my ($drawer, $repacker) = map { $node->session(db => 'restored') } 1, 2;
+
+	# It has copied the table when it waits for the readers, and decodes the rest.
+	$drawer->sql('BEGIN; LOCK leaf_counter IN ACCESS SHARE MODE');
+	$repacker->submit('REPACK (CONCURRENTLY) leaf_counter');
+	$node->wait_for("SELECT count(*) = 1 FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND NOT granted");
+	$drawer->sql(join ';', insert(-1, 5), insert(-3, 5), 'SAVEPOINT s', insert(-3, 5), 'COMMIT');
+	$repacker->output;
+	is_gapless($node, 'REPACK CONCURRENTLY loses no number', db => 'restored');
+}
+
 # A subscriber's own counters are merged, even after a tool has had its triggers off.
 $subscriber->sql(<<~'SQL');
 	ALTER TABLE leaf_counter DISABLE TRIGGER ALL;
