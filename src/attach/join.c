@@ -55,7 +55,12 @@ skip_after_failover(void)
 	ListCell   *cell;
 
 	foreach(cell, tags)
-		tag_lock(lfirst(cell));
+	{
+		Table		table;
+
+		alloc_lock(&table, lfirst(cell));
+		table_end(&table, NoLock);
+	}
 }
 
 /*

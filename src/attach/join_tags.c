@@ -81,7 +81,7 @@ merge_entries(List *entries)
 	return merged;
 }
 
-/* The tags that columns name.  This may scan tables, so it comes before any lock. */
+/* The tags that columns name and may raise.  This may scan tables, so it comes before any lock. */
 List *
 handover_read_columns(void)
 {
@@ -92,9 +92,10 @@ handover_read_columns(void)
 
 	foreach(cell, columns)
 	{
-		const char *tag = ((const Column *) lfirst(cell))->draw.tag;
+		const Column *column = lfirst(cell);
+		const char *tag = column->draw.tag;
 
-		if (tag != NULL && tag_name_is_valid(tag))
+		if (tag != NULL && tag_name_is_valid(tag) && column_may_raise_tag(column))
 			entries = lappend(entries, make_entry(tag, (TagSpec) {0}, FROM_COLUMNS));
 	}
 
@@ -103,7 +104,7 @@ handover_read_columns(void)
 	{
 		const char *tag = ((const Handover *) lfirst(cell))->tag;
 
-		columns = columns_on_tag(tag);
+		columns = columns_that_may_raise(columns_on_tag(tag));
 		lfirst(cell) = make_entry(tag, tag_spec_for(columns, columns_highest_stored(columns)), FROM_COLUMNS);
 	}
 
@@ -112,7 +113,7 @@ handover_read_columns(void)
 	{
 		const FunctionUse *use = lfirst(cell);
 
-		if (use->tag != NULL && tag_name_is_valid(use->tag))
+		if (use->tag != NULL && tag_name_is_valid(use->tag) && tag_acl_entitles(use->tag, use->column->relowner))
 			entries = lappend(entries, make_entry(use->tag, tag_spec_for(list_make1(use->column), NO_HIGHEST_ID), FROM_COLUMNS));
 	}
 	return entries;

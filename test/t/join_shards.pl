@@ -83,6 +83,10 @@ $own->sql(<<~'SQL');
 	INSERT INTO imported (id) VALUES (500);
 	CREATE TABLE late (id bigint DEFAULT leaf_next_id('late'));
 	INSERT INTO late VALUES (40);
+	CREATE ROLE stranger;
+	CREATE TABLE planted (a bigint DEFAULT leaf_next_id('late'), b bigint DEFAULT leaf_next_id('planted'));
+	INSERT INTO planted VALUES (999999, 1);
+	ALTER TABLE planted OWNER TO stranger;
 	SQL
 take($own, $ORDER, 3);
 $first->sql("SELECT leaf_create_tag('late'), leaf_create_tag('both'), leaf_next_id('both'), leaf_create_tag('unused', 77)");
@@ -98,7 +102,7 @@ is($own->sql($call), <<~'REPORT' . $settings, 'the report has what has changed, 
 	REPORT
 is($first->sql("SELECT step, max_step, cache FROM leaf_alloc WHERE biz_tag IN ('imported', 'order') ORDER BY biz_tag"),
 	"16|16|1\n50|70|2", 'tags keep their sizes, or get those of their columns');
-is($first->sql("SELECT leaf_next_id('imported'), leaf_next_id('late')"), '501|41', 'they are above stored IDs');
+is($first->sql("SELECT leaf_next_id('imported'), leaf_next_id('late')"), '501|41', "they are above stored IDs, but for a stranger's");
 cmp_ok($first->sql("SELECT leaf_next_id('both')"), '>', 9, "and the allocator's own buffers are");
 cmp_ok($empty->sql(q{SELECT leaf_next_scoped_id('invoice', E'it''s "a", \\\\ {b}')}), '>', 10, 'a tenant that moves goes on');
 is($first->sql("SELECT biz_tag, granted, parent FROM leaf_grant WHERE biz_tag ~ '^(order|invoice:)' ORDER BY 1"),
@@ -106,6 +110,22 @@ is($first->sql("SELECT biz_tag, granted, parent FROM leaf_grant WHERE biz_tag ~ 
 take($_, $ORDER, 200) for $own, $first, $unloaded;
 is(worker_of(take($unloaded, $SNOWFLAKE)), worker_of(take($own, $SNOWFLAKE)), 'open connections share a lease');
 like($first->sql('SELECT node FROM leaf_worker'), qr{/own$}m, 'in place of the fixed worker ID');
+
+# A sequence that stays
+$own->sql("SELECT leaf_attach('imported', 'other', 'sequence')");
+my $twin = restore('twin', $shards->connstr('own'), '--no-privileges');
+like($twin->sql($call), qr/^public.imported.other\|new block$/m, "a copy's sequence gets a block of its own");
+take($_, "nextval('imported_other_seq')", 5) for $own, $twin;
+
+# A promoted standby has not seen all that its primary has reserved.
+my $primary = start_node('primary');
+$primary->sql("SELECT leaf_create_tag('forked')");
+my $promoted = $primary->start_standby('promoted');
+$promoted->promote;
+take($primary, "leaf_next_id('forked')", 100);
+$promoted->sql($call);
+take($_, "leaf_next_id('forked')", 100) for $first, $promoted;
+$_->stop for $primary, $promoted;
 
 # An allocator that has lost a tag's history
 $first->sql("SELECT leaf_restart_tag('late', 20)");
