@@ -5,7 +5,7 @@
  *
  * A dump or a template can lose leaf.allocator, and the copy would then count on
  * from its own tags, through IDs that the allocator gives to others.  So a node
- * is marked in leaf_node, a sequence: that is dumped, and not published.
+ * is marked in leaf_node, a sequence, which is dumped.
  *
  * A join or a leave changes the mark, the database's settings and the tags
  * together.  Three things make that one step for everybody else:
@@ -128,13 +128,20 @@ forget_mark(Oid relid)
 		cache_version++;
 }
 
+/* What we have not written ourselves is a dump's, unless a subscription has brought it. */
+static bool
+is_marked(Oid sequence)
+{
+	return sequence_read_own(sequence) != 0 || (sequence_read(sequence) != 0 && !relation_is_subscribed(sequence));
+}
+
 /* A standby has no count to go by, nor has a database whose setting was made by hand. */
 static void
 read_mark(Oid sequence)
 {
 	LockRelationOid(sequence, RowExclusiveLock);
 	LockDatabaseObject(RelationRelationId, sequence, 0, LOCK_TO_READ);
-	known_marked = sequence_read(sequence) != 0;
+	known_marked = is_marked(sequence);
 	if (known_changes != changes_so_far() || (known_marked && leaf_allocator[0] == '\0'))
 		take_up_settings();
 	known_changes = changes_so_far();
@@ -186,7 +193,8 @@ mark_as_node(void)
 {
 	Oid			sequence = RecoveryInProgress() ? InvalidOid : mark_sequence();
 
-	if (OidIsValid(sequence) && sequence_read(sequence) == 0 && try_lock(sequence, LOCK_TO_MARK))
+	if (OidIsValid(sequence) && (sequence_read(sequence) == 0 || sequence_read_own(sequence) == 0) &&
+		try_lock(sequence, LOCK_TO_MARK))
 		mark_write(true);
 }
 
@@ -217,7 +225,7 @@ mark_write(bool is_node)
 {
 	Oid			sequence = extension_relid("leaf_node", false);
 
-	sequence_write(sequence, is_node);
+	sequence_write_own(sequence, is_node);
 	XLogFlush(XactLastRecEnd);
 	CacheInvalidateRelcacheByRelid(sequence);
 }

@@ -58,7 +58,7 @@ make_stamp(TimeLineID timeline)
 static bool
 read_stamped(Oid sequence, int64 stamp, uint32 *value)
 {
-	int64		stored = sequence_read(sequence);
+	int64		stored = sequence_read_own(sequence);
 
 	if (stored >> 32 != stamp >> 32)
 		return false;
@@ -87,7 +87,7 @@ segments_to_skip(void)
 void
 timeline_settle(void)
 {
-	sequence_write(extension_relid("leaf_timeline", false), make_stamp(0) | GetWALInsertionTimeLine());
+	sequence_write_own(extension_relid("leaf_timeline", false), make_stamp(0) | GetWALInsertionTimeLine());
 }
 
 bool
@@ -138,7 +138,7 @@ first_xid_after_fork(void)
 	if (!read_stamped(sequence, stamp, &xid))
 	{
 		xid = oldest_live_xid();
-		sequence_write(sequence, stamp | xid);
+		sequence_write_own(sequence, stamp | xid);
 	}
 	sequence_unlock(sequence);
 	return xid;

@@ -124,6 +124,8 @@ compat_sort_settings(void)
 #define PG_SIG_IGN SIG_IGN
 #endif
 
+#define COMPAT_SEQUENCES_REPLICATE (PG_VERSION_NUM >= 190000)
+
 #if PG_VERSION_NUM >= 170000
 #include "storage/dsm_registry.h"
 

@@ -7,8 +7,8 @@
  * kept in a sequence, which outlives a rollback, goes to standbys and into
  * dumps, and can be written without the worker.
  *
- * Loading an old dump sets that sequence back.  So there is a copy that is not
- * dumped, and the greater of the two counts.
+ * Loading an old dump sets that sequence back, and so may a subscription.  So there
+ * is a copy that neither touches, and the greater of the two counts.
  *
  *-------------------------------------------------------------------------
  */
@@ -76,7 +76,7 @@ static int64
 read_stored(HorizonSequences sequences)
 {
 	int64		dumped = sequence_read(sequences.dumped);
-	int64		copy = sequence_read(sequences.copy);
+	int64		copy = sequence_read_own(sequences.copy);
 
 	return Min(Max(dumped, copy), TICK_MAX_MS);
 }
@@ -93,7 +93,7 @@ static void
 store(HorizonSequences sequences, TimeBounds *horizon, int64 ms)
 {
 	sequence_write(sequences.dumped, ms + HORIZON_LEAD_MS);
-	sequence_write(sequences.copy, ms + HORIZON_LEAD_MS);
+	sequence_write_own(sequences.copy, ms + HORIZON_LEAD_MS);
 	XLogFlush(XactLastRecEnd);
 
 	horizon->until_ms = ms + HORIZON_LEAD_MS;

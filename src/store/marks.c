@@ -17,23 +17,19 @@
 bool
 database_has_served(void)
 {
-	return sequence_read(extension_relid("leaf_served_copy", true)) != 0 ||
+	return sequence_read_own(extension_relid("leaf_served_copy", true)) != 0 ||
 		sequence_read(extension_relid("leaf_served", true)) != 0;
-}
-
-static void
-set_mark(const char *name)
-{
-	Oid			sequence = extension_relid(name, false);
-
-	if (sequence_read(sequence) == 0)
-		sequence_write(sequence, 1);
 }
 
 /* Call in the transaction of a grant, whose commit flushes the mark. */
 void
 mark_served(void)
 {
-	set_mark("leaf_served_copy");
-	set_mark("leaf_served");
+	Oid			copy = extension_relid("leaf_served_copy", false);
+	Oid			dumped = extension_relid("leaf_served", false);
+
+	if (sequence_read_own(copy) == 0)
+		sequence_write_own(copy, 1);
+	if (sequence_read(dumped) == 0)
+		sequence_write(dumped, 1);
 }

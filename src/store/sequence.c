@@ -3,8 +3,8 @@
  * sequence.c
  *	  The sequences in which leaf keeps single numbers.
  *
- * Unlike a row, a sequence's value outlives a rollback and is not published to
- * logical subscribers, which might lack the table and would halt.
+ * Unlike a row, a sequence's value outlives a rollback and never halts a logical
+ * subscriber that lacks it.
  *
  *-------------------------------------------------------------------------
  */

@@ -279,12 +279,14 @@ extern bool merge_trigger_has_fired(Oid relid);
 extern bool merge_insert(const TriggerData *trigger, AttrNumber rising);
 
 /* ----------
- * The sequences in which leaf keeps single numbers (sequence.c)
+ * The sequences in which leaf keeps single numbers (sequence.c, own_value.c)
  * ----------
  */
 
 extern int64 sequence_read(Oid sequence);
 extern void sequence_write(Oid sequence, int64 value);
+extern int64 sequence_read_own(Oid relid);
+extern void sequence_write_own(Oid relid, int64 value);
 extern bool sequence_lock(Oid sequence, bool wait);
 extern void sequence_unlock(Oid sequence);
 
