@@ -19,6 +19,7 @@ $server->sql(<<~'SQL');
 	CREATE ROLE clerk LOGIN;
 	SELECT leaf_revoke_tag('secret', 'public'), leaf_next_number('invoice');
 	CREATE TABLE invoices (number bigint PRIMARY KEY);
+	CREATE TABLE orders (id bigint DEFAULT leaf_next_id('order'));
 	CREATE TABLE done ();
 	SQL
 
@@ -65,15 +66,17 @@ like($result->{sqlstate} || $result->{out}, qr/\A(29|40001)\z/, 'and restarts no
 
 my $node = $server->session(db => 'shop');
 $node->sql("SELECT $SNOWFLAKE");
-my $load = start_load($server, $ORDER, $ORDER, $SNOWFLAKE);
-$bookkeeper->submit(<<~'SQL');
-	DO $$ BEGIN
+
+# REPACK waits for open transactions, so these are short.
+my @inserts = (('orders DEFAULT VALUES') x 2, "invoices SELECT leaf_next_number('load') FROM generate_series(1, 3)");
+my @clients = map { $server->session->submit(<<~"SQL") } @inserts;
+	DO \$\$ BEGIN
 	    WHILE NOT EXISTS (SELECT FROM done) LOOP
-	        INSERT INTO invoices SELECT leaf_next_number('load') FROM generate_series(1, 3);
+	        INSERT INTO $_;
 	        COMMIT;
 	        PERFORM pg_sleep(0.001);
 	    END LOOP;
-	END $$
+	END \$\$
 	SQL
 for my $round (1 .. 5)
 {
@@ -82,8 +85,8 @@ for my $round (1 .. 5)
 	repack('leaf_floor', 'shop');
 }
 $server->sql('INSERT INTO done DEFAULT VALUES');
-is($bookkeeper->result->{err}, '', 'numbers are drawn all through a series of REPACKs');
-all_rising($_, 'and so are IDs') for finish_load($load);
+is($_->result->{err}, '', 'a client inserts all through a series of REPACKs') for @clients;
+record($ORDER, split /\n/, $server->sql('TABLE orders'));
 is($server->sql("SELECT count(*) = max(number) AND max(number) + 1 = leaf_next_number('load') FROM invoices"),
 	't', 'the numbers have no gap');
 cmp_ok($node->sql('SELECT floor_id FROM leaf_floor'), '>', scalar take($node, $ORDER), "the node's floor is whole");
