@@ -9,6 +9,10 @@ GRANT SELECT ON SEQUENCE @extschema@.leaf_node TO PUBLIC;
 GRANT UPDATE ON SEQUENCE @extschema@.leaf_node TO pg_database_owner;
 COMMENT ON SEQUENCE @extschema@.leaf_node IS 'set to 1 while this database is a node of an allocator';
 
+CREATE SEQUENCE @extschema@.leaf_node_copy MINVALUE 0;
+GRANT SELECT ON SEQUENCE @extschema@.leaf_node_copy TO PUBLIC;
+COMMENT ON SEQUENCE @extschema@.leaf_node_copy IS 'internal: set with leaf_node but not dumped, which tells a restored mark from a replicated one';
+
 -- These check their caller's rights themselves, and write statements of their own.
 CREATE FUNCTION @extschema@.leaf_join(allocator text) RETURNS TABLE (subject text, action text)
     AS 'MODULE_PATHNAME' LANGUAGE C SET search_path = pg_catalog, pg_temp;

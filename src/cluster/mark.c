@@ -128,11 +128,16 @@ forget_mark(Oid relid)
 		cache_version++;
 }
 
-/* What we have not written ourselves is a dump's, unless a subscription has brought it. */
+/*
+ * A mark that we have not written ourselves counts if a dump has brought it, but not
+ * if a subscription has.  Only that brings leaf_node_copy too.  So does pg_upgrade,
+ * which is why the copy holds the major version of its writer.
+ */
 static bool
 is_marked(Oid sequence)
 {
-	return sequence_read_own(sequence) != 0 || (sequence_read(sequence) != 0 && !relation_is_subscribed(sequence));
+	return sequence_read_own(sequence) != 0 ||
+		(sequence_read(sequence) != 0 && sequence_read(extension_relid("leaf_node_copy", false)) != PG_MAJORVERSION_NUM);
 }
 
 /* A standby has no count to go by, nor has a database whose setting was made by hand. */
@@ -225,6 +230,7 @@ mark_write(bool is_node)
 {
 	Oid			sequence = extension_relid("leaf_node", false);
 
+	sequence_write(extension_relid("leaf_node_copy", false), is_node ? PG_MAJORVERSION_NUM : 0);
 	sequence_write_own(sequence, is_node);
 	XLogFlush(XactLastRecEnd);
 	CacheInvalidateRelcacheByRelid(sequence);
