@@ -1,117 +1,83 @@
-# A Drizzle project takes the manual's scripts: with migrations and unchanged
-# models, and with push and declared defaults.
+# Drizzle runs on two shards: with push and its own sequences, with push and leaf's
+# defaults, and with migrations and segments under unchanged models.
 
 use strict;
 use warnings FATAL => 'all';
 
 use lib 'test/clients';
 
-use LeafTest;
 use LeafTest::Docs;
+use Shards;
 use Shop;
 use Test::More;
 
-my ($scripts, $leaf_key) = doc_examples('clients', 'Drizzle');
-my $serial_key = 'const key = (table: string) => bigserial({ mode: "number" }).primaryKey();';
-my $reviews = 'export const reviews = pgTable("reviews", { id: key("reviews"), book: to(books) });';
-my $node = empty_shop('main');
+my (undef, undef, $stated_key) = doc_examples('clients', 'Models that state the default');
+my %serial_keys = (
+	authors => 'id: serial().primaryKey()',
+	books => 'id: bigint({ mode: "bigint" }).primaryKey().generatedByDefaultAsIdentity()',
+	reviews => 'id: bigserial({ mode: "number" }).primaryKey()');
 
-local @ENV{qw(PGHOST PGPORT PGUSER npm_config_update_notifier)} = ($node->host, $node->port, 'keeper', 'false');
+my %project = (
+	'drizzle.config.ts' => <<~'TS',
+		export default { dialect: "postgresql", schema: "schema.ts", dbCredentials: { url: process.env.DATABASE_URL } };
+		TS
+	'add.ts' => <<~'TS');
+		import { drizzle } from "drizzle-orm/node-postgres";
+		import * as schema from "./schema.ts";
 
-sub write_schema
+		const db = drizzle(process.env.DATABASE_URL);
+		const [author] = await db.insert(schema.authors).values({}).returning();
+		const [book] = await db.insert(schema.books).values({ author_id: author.id }).returning();
+		const review = schema.reviews ? await db.insert(schema.reviews).values({ book_id: book.id }).returning() : [];
+		console.log([author, book, ...review].map((row) => row.id).join(" "));
+		await db.$client.end();
+		TS
+
+sub write_models
 {
-	my ($key, @tables) = @_;
+	my ($keys, @tables) = @_;
+	my %references = (authors => '', books => 'author_id: to(authors)', reviews => 'book_id: to(books)');
 
-	return write_files('schema.ts' => <<~"TS");
+	return write_files('schema.ts' => join '', <<~'TS', map { qq(export const $_ = pgTable("$_", { $keys->{$_}, $references{$_} });\n) } @tables);
 		import { sql } from "drizzle-orm";
-		import { bigint, bigserial, pgTable } from "drizzle-orm/pg-core";
-		$key
-		const to = (table) => bigint({ mode: "number" }).notNull().references(() => table.id);
+		import { bigint, bigserial, pgTable, serial } from "drizzle-orm/pg-core";
 
-		export const authors = pgTable("authors", { id: key("authors") });
-		export const genres = pgTable("genres", { id: key("genres") });
-		export const books = pgTable("books", { id: key("books"), author: to(authors) });
-		export const bookGenres = pgTable("book_genres", { book: to(books), genre: to(genres) });
-		@tables
+		const to = (table) => bigint({ mode: "bigint" }).notNull().references(() => table.id);
 		TS
 }
 
-sub start_project
-{
-	new_project(
-		'package.json' => qq({ "type": "module", $scripts }),
-		'drizzle.config.ts' => <<~'TS',
-			export default { dialect: "postgresql", schema: "schema.ts", dbCredentials: { url: process.env.DATABASE_URL } };
-			TS
-		'add.ts' => <<~'TS');
-			import { drizzle } from "drizzle-orm/node-postgres";
-			import { authors, bookGenres, books, genres } from "./schema.ts";
+my %steps = (
+	diff => sub { tool(qw(drizzle-kit push --verbose)) =~ s/.*No changes detected.*//sr },
+	add => sub { tool(qw(tsx add.ts)) });
 
-			const db = drizzle(process.env.DATABASE_URL);
-			const [author] = await db.insert(authors).values({}).returning();
-			const [book] = await db.insert(books).values({ author: author.id }).returning();
-			const [genre] = await db.insert(genres).values({}).returning();
-			await db.insert(bookGenres).values({ book: book.id, genre: genre.id });
-			console.log(JSON.stringify([author.id, book.id, genre.id]));
-			await db.$client.end();
-			TS
-	symlink "$ENV{LEAF_FRAMEWORKS}/node_modules", 'node_modules' or BAIL_OUT("could not link node_modules: $!");
-	return write_schema($serial_key);
-}
-
-sub kit
-{
-	my ($command) = @_;
-	return output_of('node_modules/.bin/drizzle-kit', $command);
-}
-
-# Returns the keys of a new author, book and genre, as JSON.
-sub add_book
-{
-	return output_of('node_modules/.bin/tsx', 'add.ts');
-}
-
-subtest push => sub {
-	local $ENV{DATABASE_URL} = 'postgresql:///shop';
-
-	start_project();
-	kit('push');
-	is(add_book(), '[1,1,1]', 'the project starts on sequences');
-
-	output_of(qw(npm run attach));
-	is_deeply(keys_of($node), { leaf => 'authors books genres' }, 'every key moves');
-	write_schema($leaf_key);
-	like(output_of(qw(npm run push)), qr/No changes detected/, 'push finds no change');
-	is(add_book(), '[2,2,2]', 'and the keys go on');
-
-	write_schema($leaf_key, $reviews);
-	like(output_of(qw(npm run push)), qr/Changes applied/, 'push adds a table');
-	is($node->sql(<<~'SQL', db => 'shop', user => 'keeper'), "1\n8", 'whose key is drawn and followed');
-		INSERT INTO reviews (book) VALUES (1) RETURNING id;
-		INSERT INTO reviews VALUES (7, 1);
-		INSERT INTO reviews (book) VALUES (1) RETURNING id;
-		SQL
+subtest 'sequences' => sub {
+	node_project('sequence', %project);
+	on_two_shards(
+		%steps,
+		models => sub { write_models(\%serial_keys, @_) },
+		migrate => sub { tool(qw(drizzle-kit push)); run_hook() });
 };
 
-subtest migrate => sub {
-	local $ENV{DATABASE_URL} = 'postgresql:///migrated';
+subtest 'defaults that the models state' => sub {
+	my %keys = (
+		authors => $stated_key,
+		books => $stated_key =~ s/leaf_next_key\(.*?\)/snowflake_next_id()/r,
+		reviews => $stated_key =~ s/authors/reviews/r);
 
-	$node->sql('CREATE DATABASE migrated OWNER keeper');
-	start_project();
-	for my $tables ([], [$reviews])
-	{
-		write_schema($serial_key, @$tables);
-		kit('generate');
-		output_of(qw(npm run migrate));
-	}
-	is_deeply(keys_of($node, 'migrated'), { leaf => 'authors books genres reviews' }, 'each migration is attached');
-	is(add_book(), '[1,1,1]', 'unchanged models get their keys');
+	node_project('segment', %project);
+	on_two_shards(
+		%steps,
+		models => sub { write_models(\%keys, @_) },
+		migrate => sub { run_hook(); tool(qw(drizzle-kit push)); run_hook() });
+};
 
-	my $keeper = $node->session(db => 'migrated', user => 'keeper');
-	$keeper->sql("SELECT leaf.leaf_attach('$_', 'id', 'snowflake', layout => 'javascript')") for qw(authors books genres);
-	is(add_book(),
-		$keeper->sql("SELECT format('[%s,%s,%s]', author, id, genre) FROM books JOIN book_genres ON book = id WHERE id > 2 ^ 40"),
-		'snowflake IDs of the layout "javascript" survive as numbers');
+subtest 'migrations' => sub {
+	node_project('segment', %project);
+	on_two_shards(
+		%steps,
+		models => sub { write_models(\%serial_keys, @_); tool(qw(drizzle-kit generate)) },
+		migrate => sub { tool(qw(drizzle-kit migrate)); run_hook() },
+		diff => sub { tool(qw(drizzle-kit generate)) =~ s/.*No schema changes.*//sr });
 };
 
 done_testing();
