@@ -34,7 +34,7 @@ typedef struct UserSequence
 	char	   *tag;			/* of its next block */
 
 	Confinement confinement;
-	IdRange		block;			/* unless UNCONFINED */
+	IdRange		block;			/* if UNCONFINED, the recorded one, if any */
 	char	   *recorded_tag;	/* of the last block that it was given here */
 } UserSequence;
 

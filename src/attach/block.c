@@ -181,25 +181,26 @@ block_around(const FormData_pg_sequence *options, IdRange *block)
 
 /* The columns may have been widened since the block was given. */
 static bool
-has_size_of_block(const UserSequence *sequence)
+is_size_of_block(const UserSequence *sequence, int64 size)
 {
-	int64		size = sequence->block.end - sequence->block.start;
-
 	return size == LARGEST_BLOCK || size == block_size_for(PG_INT32_MAX) || size == block_size(sequence);
 }
 
 static void
 find_block(UserSequence *sequence)
 {
-	IdRange		recorded;
+	IdRange		around;
 
-	sequence->recorded_tag = block_record_read(sequence->relid, &recorded);
-	if (!block_around(&sequence->options, &sequence->block))
+	sequence->recorded_tag = block_record_read(sequence->relid, &sequence->block);
+	if (!block_around(&sequence->options, &around))
 		return;
-	if (sequence->recorded_tag != NULL && recorded.start == sequence->block.start && recorded.end == sequence->block.end)
+	if (around.start == sequence->block.start && around.end == sequence->block.end)
 		sequence->confinement = CONFINED;
-	else if (has_size_of_block(sequence))
+	else if (is_size_of_block(sequence, around.end - around.start))
+	{
 		sequence->confinement = CONFINED_ELSEWHERE;
+		sequence->block = around;
+	}
 }
 
 UserSequence *
@@ -296,7 +297,11 @@ block_count_used(const UserSequence *sequence, int64 *used)
 	relation = try_relation_open(sequence->relid, NoLock);
 	is_readable = relation != NULL && (RelationIsPermanent(relation) || !RecoveryInProgress());
 	if (is_readable)
-		*used = read_last_value(relation) - sequence->block.start;
+	{
+		int64		last_value = read_last_value(relation);
+
+		*used = Max(last_value, 0) - sequence->block.start;
+	}
 	if (relation != NULL)
 		relation_close(relation, NoLock);
 	UnlockRelationOid(sequence->relid, RowExclusiveLock);

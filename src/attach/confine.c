@@ -45,25 +45,23 @@ blocks_are_wanted(void)
 	return cluster_is_shared();
 }
 
+/* Some tools lift the bounds at each migration, which need not cost a block. */
 static bool
 needs_block(const UserSequence *sequence)
 {
+	int64		size = sequence->block.end - sequence->block.start;
 	int64		used;
 
-	return sequence->confinement != CONFINED ||
-		(block_count_used(sequence, &used) && used >= (sequence->block.end - sequence->block.start) * BLOCK_DUE_PERCENT / 100);
-}
-
-static bool
-is_renamed(const UserSequence *sequence)
-{
-	return sequence->recorded_tag != NULL && strcmp(sequence->recorded_tag, sequence->tag) != 0;
+	if (sequence->recorded_tag == NULL || sequence->confinement == CONFINED_ELSEWHERE)
+		return true;
+	return block_count_used(sequence, &used) &&
+		(used < sequence->options.seqincrement || used >= size * BLOCK_DUE_PERCENT / 100);
 }
 
 bool
 confine_has_work(const UserSequence *sequence)
 {
-	return needs_block(sequence) || is_renamed(sequence);
+	return sequence->confinement != CONFINED || needs_block(sequence) || strcmp(sequence->recorded_tag, sequence->tag) != 0;
 }
 
 static void
@@ -128,7 +126,7 @@ tag_max_id(const char *tag, bool on_node)
 int64
 blocks_highest(const UserSequence *sequence, bool on_node)
 {
-	int64		highest = sequence->confinement != UNCONFINED ? sequence->block.end - 1 : NO_HIGHEST_ID;
+	int64		highest = sequence->block.end - 1;
 	int64		max_id = sequence->recorded_tag != NULL ? tag_max_id(sequence->recorded_tag, on_node) : 0;
 
 	return Max(highest, max_id - 1);
@@ -183,26 +181,26 @@ prepare_tag(const UserSequence *sequence, const Confine *confine, bool for_block
 }
 
 static IdRange
-reserve(const char *tag, int64 size)
+reserve_block(const UserSequence *sequence)
 {
+	int64		size = block_size(sequence);
 	List	   *rows = run_statement(psprintf("SELECT lower(%s.leaf_reserve(%s::text, %lld::bigint))",
-											  extension_schema_name(), quote_literal_cstr(tag), (long long) size));
+											  extension_schema_name(), quote_literal_cstr(sequence->tag), (long long) size));
 	int64		start = pg_strtoint64(linitial(rows));
 
+	check_block_fits(sequence, start - 1);
 	return (IdRange) {start, start + size};
 }
 
-static IdRange
-give_block(const UserSequence *sequence)
+static void
+set_block(const UserSequence *sequence, IdRange block, bool restart)
 {
-	IdRange		block = reserve(sequence->tag, block_size(sequence));
 	long long	first = block.start + sequence->options.seqincrement;
 	long long	last = block.end - 1 - sequence->options.seqincrement;
 
-	check_block_fits(sequence, block.start - 1);
-	run_statement(psprintf("ALTER SEQUENCE %s MINVALUE %lld MAXVALUE %lld START %lld RESTART",
-						   relation_label(sequence->relid), first, last, first));
-	return block;
+	run_statement(psprintf("ALTER SEQUENCE %s MINVALUE %lld MAXVALUE %lld START %lld%s",
+						   relation_label(sequence->relid), first, last, first, restart ? " RESTART" : ""));
+	block_record_write(sequence->relid, sequence->tag, block);
 }
 
 /* Lock one of the caller's sequences, and read it afresh. */
@@ -229,16 +227,16 @@ confine_sequence(Oid relid, const Confine *confine)
 	UserSequence *sequence = user_sequence_open(relid, !confine->dry_run);
 	bool		for_block = confine->renew || needs_block(sequence);
 
-	if (!for_block && !is_renamed(sequence))
+	if (!for_block && !confine_has_work(sequence))
 		return NULL;
 	tag_name_check(sequence->tag);
 	check_options(sequence);
-	if (confine->is_bulk && sequence->confinement == UNCONFINED)
+	if (confine->is_bulk && sequence->confinement == UNCONFINED && sequence->recorded_tag == NULL)
 		check_defaults(sequence);
 
 	prepare_tag(sequence, confine, for_block);
 	if (!confine->dry_run)
-		block_record_write(relid, sequence->tag, for_block ? give_block(sequence) : sequence->block);
+		set_block(sequence, for_block ? reserve_block(sequence) : sequence->block, for_block);
 	return sequence;
 }
 
@@ -254,7 +252,7 @@ blocks_renew_all(void)
 	{
 		const UserSequence *sequence = lfirst(cell);
 
-		if (sequence->confinement != UNCONFINED)
+		if (sequence->confinement != UNCONFINED || sequence->recorded_tag != NULL)
 			tags = lappend(tags, confine_sequence(sequence->relid, &confine)->tag);
 	}
 	return tags;

@@ -50,6 +50,7 @@ sub use_database
 # An allocator and two shards, as databases of one server
 sub _new_fleet
 {
+	delete local $ENV{PGUSER};
 	$fleets++;
 	my ($allocator, @shards) = map { "$_$fleets" } qw(allocator east west);
 

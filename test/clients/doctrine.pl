@@ -44,7 +44,8 @@ new_project(
 
 		$config = Doctrine\ORM\ORMSetup::createAttributeMetadataConfiguration(['models'], true);
 		IGNORE_LEAF
-		$connection = Doctrine\DBAL\DriverManager::getConnection(['driver' => 'pdo_pgsql', 'dbname' => getenv('PGDATABASE')], $config);
+		$connection = Doctrine\DBAL\DriverManager::getConnection(
+		    ['driver' => 'pdo_pgsql', 'dbname' => getenv('PGDATABASE'), 'user' => getenv('PGUSER')], $config);
 		return new Doctrine\ORM\EntityManager($connection, $config);
 		PHP
 	'doctrine.php' => <<~'PHP',

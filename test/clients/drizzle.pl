@@ -7,6 +7,7 @@ use warnings FATAL => 'all';
 use lib 'test/clients';
 
 use LeafTest::Docs;
+use PostgreSQL::Test::Utils;
 use Shards;
 use Shop;
 use Test::More;
@@ -14,8 +15,8 @@ use Test::More;
 my (undef, undef, $stated_key) = doc_examples('clients', 'Models that state the default');
 my %serial_keys = (
 	authors => 'id: serial().primaryKey()',
-	books => 'id: bigint({ mode: "bigint" }).primaryKey().generatedByDefaultAsIdentity()',
-	reviews => 'id: bigserial({ mode: "number" }).primaryKey()');
+	books => 'id: bigserial({ mode: "bigint" }).primaryKey()',
+	reviews => 'id: bigint({ mode: "number" }).primaryKey().generatedByDefaultAsIdentity()');
 
 my %project = (
 	'drizzle.config.ts' => <<~'TS',
@@ -54,8 +55,14 @@ subtest 'sequences' => sub {
 	node_project('sequence', %project);
 	on_two_shards(
 		%steps,
-		models => sub { write_models(\%serial_keys, @_) },
+		models => sub { write_models({ %serial_keys, reviews => $serial_keys{books} }, @_) },
 		migrate => sub { tool(qw(drizzle-kit push)); run_hook() });
+
+	append_to_file('schema.ts', qq(export const notes = pgTable("notes", { $serial_keys{reviews} });));
+	tool(qw(drizzle-kit push));
+	my ($bounds) = run_hook() =~ /(notes_id_seq stays between.*)/;
+	like($steps{diff}->(), qr/SET MINVALUE 1;/, "push lifts an identity's bounds");
+	like(run_hook(), qr/\Q$bounds/, 'and the hook puts them back');
 };
 
 subtest 'defaults that the models state' => sub {

@@ -21,11 +21,11 @@ my %project = (
 		import { PrismaPg } from "@prisma/adapter-pg";
 		import pg from "pg";
 
-		// The adapter cannot read the type "name", which the schema engine selects.
-		const { NAME = 19, TEXT } = pg.types.builtins;
+		// The adapter cannot read the types "char" and "name", which the schema engine selects.
+		const TEXT_TYPE_FOR = { 18: 25, 19: 25, 1002: 1009, 1003: 1009 };
 		const addFields = pg.Result.prototype.addFields;
 		pg.Result.prototype.addFields = function (fields) {
-		  addFields.call(this, fields.map((field) => (field.dataTypeID === NAME ? { ...field, dataTypeID: TEXT } : field)));
+		  addFields.call(this, fields.map((field) => ({ ...field, dataTypeID: TEXT_TYPE_FOR[field.dataTypeID] ?? field.dataTypeID })));
 		};
 
 		export const adapter = new PrismaPg({});

@@ -145,6 +145,19 @@ subtest 'copies' => sub {
 	fill($clone, $west);
 };
 
+subtest 'a tool that lifts the bounds' => sub {
+	my @bounds = bounds($east, 'books_id_seq');
+	my $lift = 'ALTER SEQUENCE books_id_seq NO MINVALUE NO MAXVALUE START 1';
+
+	is($east->sql("$lift; $HEALTH"), 'unattached_key|public.books.id', 'is noticed');
+	is($east->sql($ATTACH), 'books|id|attached', 'and undone');
+	is_deeply([ bounds($east, 'books_id_seq') ], \@bounds, 'at no cost');
+	fill($east);
+	$east->sql("$lift RESTART; $ATTACH");
+	cmp_ok((bounds($east, 'books_id_seq'))[0], '>', $bounds[1], 'a sequence that has left its block gets another');
+	fill($east);
+};
+
 subtest 'a renamed table' => sub {
 	my @bounds = bounds($east, 'books_id_seq');
 
