@@ -32,6 +32,7 @@ CREATE TABLE watched_too (id integer DEFAULT nextval('watched_id_seq'));
 CREATE VIEW watcher AS SELECT last_value FROM watched_id_seq;
 CREATE TABLE filled (id smallserial);
 INSERT INTO filled VALUES (32767);
+SELECT setval('filled_id_seq', 30000);
 CREATE TABLE animals (id serial);
 CREATE TABLE cats () INHERITS (animals);
 CREATE TABLE reloaded (id bigint DEFAULT leaf_next_key('public.reloaded.id'));
@@ -130,6 +131,37 @@ SELECT lastval() = :flake;
 SET ROLE regress_leaf_stranger;
 SELECT leaf_next_id('public.later.id');
 RESET ROLE;
+
+-- A stray row is refused, unless the sequence has got that far too.
+CREATE SCHEMA repairs;
+CREATE TABLE repairs.stray (id serial);
+INSERT INTO repairs.stray VALUES (2147483000);
+SELECT * FROM leaf_attach_all('{repairs}');
+SELECT setval('repairs.stray_id_seq', 2000000000);
+SELECT * FROM leaf_attach_all('{repairs}');
+DROP TABLE repairs.stray;
+
+-- What tools do to a key is repaired, with the tag that it had.
+CREATE TABLE repairs.first (id serial);
+CREATE TABLE repairs.replaced (id serial);
+CREATE TABLE repairs.disabled (id serial);
+CREATE TABLE repairs.flakes (id bigserial);
+SELECT leaf_attach('repairs.flakes', 'id', 'snowflake'), leaf_follow('repairs.flakes', 'id');
+SELECT count(*) FROM leaf_attach_all('{repairs}');
+ALTER TABLE repairs.first RENAME TO dropped;
+ALTER TABLE repairs.dropped ALTER id DROP DEFAULT;
+ALTER TABLE repairs.flakes ALTER id DROP DEFAULT;
+CREATE SEQUENCE repairs.put_back OWNED BY repairs.replaced.id;
+ALTER TABLE repairs.replaced ALTER id SET DEFAULT nextval('repairs.put_back');
+ALTER TABLE repairs.disabled DISABLE TRIGGER USER;
+INSERT INTO repairs.dropped VALUES (50000);
+SELECT * FROM leaf_attach_all('{repairs}');
+SELECT * FROM leaf_attach_all('{repairs}', 'snowflake');
+SELECT check_name, subject FROM leaf_health WHERE subject LIKE 'repairs.%';
+INSERT INTO repairs.dropped DEFAULT VALUES RETURNING id > 50000;
+SELECT tgrelid::regclass, count(*) FROM pg_trigger WHERE tgrelid::regclass::text LIKE 'repairs.%' GROUP BY 1 ORDER BY 1;
+DROP TABLE repairs.dropped, repairs.replaced, repairs.disabled, repairs.flakes;
+DROP SCHEMA repairs;
 
 -- Refusals among more columns than go into one subtransaction
 CREATE SCHEMA many;

@@ -62,7 +62,8 @@ must_outrun(const Draw *next, const Draw *previous)
 static int64
 highest_in_use(const Attach *attach)
 {
-	int64		highest = columns_highest_stored(attach->columns);
+	int64		stored = columns_highest_stored(attach->columns);
+	int64		highest = NO_HIGHEST_ID;
 	ListCell   *cell;
 
 	foreach(cell, attach->sequences)
@@ -80,7 +81,10 @@ highest_in_use(const Attach *attach)
 
 		highest = Max(highest, drawn);
 	}
-	return highest;
+
+	if (attach->is_bulk && attach->draw.generator == GENERATOR_SEGMENT && !attach->was_undone)
+		attach_check_strays(attach, stored, highest);
+	return Max(stored, highest);
 }
 
 static void

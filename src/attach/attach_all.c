@@ -54,13 +54,26 @@ schema_oids(ArrayType *names)
 	return schemas;
 }
 
-/* The columns with defaults in the schemas of the first argument, less the system's and extensions' */
+/* Those that have a default, or have lost leaf's */
+static List *
+candidate_columns(void)
+{
+	List	   *columns = columns_with_defaults();
+	List	   *undone = undone_keys(InvalidOid);
+	ListCell   *cell;
+
+	foreach(cell, undone)
+		columns = lappend(columns, ((const UndoneKey *) lfirst(cell))->column);
+	return columns;
+}
+
+/* The candidates in the schemas of the first argument, less the system's and extensions' */
 static List *
 columns_in_schemas(FunctionCallInfo fcinfo)
 {
 	List	   *schemas = PG_ARGISNULL(0) ? NIL : schema_oids(PG_GETARG_ARRAYTYPE_P(0));
 	Oid			information_schema = get_namespace_oid("information_schema", true);
-	List	   *all = columns_with_defaults();
+	List	   *all = candidate_columns();
 	List	   *columns = NIL;
 	ListCell   *cell;
 
@@ -139,10 +152,8 @@ columns_to_change(FunctionCallInfo fcinfo, bool (*is_wanted) (const Column *colu
 }
 
 static void
-check_owner_may_use_tag(const Column *column)
+check_owner_may_use_tag(const Column *column, const char *tag)
 {
-	const char *tag = column->draw.tag;
-
 	if (tag != NULL && !column_owns_tag(column, tag) &&
 		!tag_acl_entitles(tag, column->relowner))
 		ereport(ERROR,
@@ -156,7 +167,7 @@ check_owner_may_use_tag(const Column *column)
 static bool
 owner_lacks_grant(const Column *column)
 {
-	return !follow_may_act(column) && (cluster_has_allocator() || tag_exists(column->draw.tag));
+	return !tag_acl_entitles(column->draw.tag, column->relowner) && (cluster_has_allocator() || tag_exists(column->draw.tag));
 }
 
 /* The default stays.  Its tag must exist, which on a node or a stripe no draw would see to. */
@@ -192,10 +203,42 @@ wants_following(const Column *column)
 		attach_all_follows() && (follow_needs_start(column) || owner_lacks_grant(column));
 }
 
+/* NULL unless the column is followed, and has lost leaf's default */
+static const UndoneKey *
+undone_key_of(const Column *column)
+{
+	List	   *keys = draws_numbers(&column->draw) ? NIL : undone_keys(column->relid);
+	ListCell   *cell;
+
+	foreach(cell, keys)
+	{
+		const UndoneKey *key = lfirst(cell);
+
+		if (key->column->attnum == column->attnum)
+			return key;
+	}
+	return NULL;
+}
+
+/* The trigger still knows the column's tag, but not its layout. */
+static void
+draw_as_before(BulkStep *step, Attach *attach, const UndoneKey *key)
+{
+	if (key->tag != NULL)
+		attach->draw = (Draw) {.generator = GENERATOR_SEGMENT, .tag = key->tag, .is_key = true};
+	else if (attach->draw.generator != GENERATOR_SNOWFLAKE)
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("column %s has lost its default of snowflake IDs", column_label(key->column)),
+				errhint("Attach it with the generator 'snowflake', and the layout that it had."));
+	attach->was_undone = true;
+	step->detail = "leaf's default had been undone, and is back.";
+}
+
 static bool
 wants_attaching(const Column *column)
 {
-	return column_uses_sequence(column) || wants_following(column);
+	return column_uses_sequence(column) || wants_following(column) || undone_key_of(column) != NULL;
 }
 
 /* Does a column draw from a sequence, in its table or in any partition? */
@@ -220,10 +263,10 @@ table_uses_sequence(Column *column)
  * that is undone leaves one too.
  */
 static bool
-is_given_on_node(const Column *column)
+is_given_on_node(const Column *column, const char *tag)
 {
-	const char *tag = column->draw.tag != NULL ? column->draw.tag : column_own_tag(column);
-
+	if (tag == NULL)
+		tag = column_own_tag(column);
 	return !column_owns_tag(column, tag) || tag_acl_granted_by_name(tag, column->relowner);
 }
 
@@ -233,14 +276,18 @@ attach_step(BulkStep *step, const void *arg)
 {
 	Attach		attach = *(const Attach *) arg;
 	Column	   *column = family_open(step->column->relid, step->column->name, attach_lock_mode(&attach));
-	bool		uses_sequence = table_uses_sequence(column);
+	const UndoneKey *undone = undone_key_of(column);
+	const char *tag = undone != NULL ? undone->tag : column->draw.tag;
+	bool		needs_default = undone != NULL || table_uses_sequence(column);
 	bool		was_given;
 
-	if (!uses_sequence && !wants_following(column))
+	if (!needs_default && !wants_following(column))
 		return;
-	check_owner_may_use_tag(column);
-	was_given = attach.on_node && is_given_on_node(column);
-	if (uses_sequence)
+	check_owner_may_use_tag(column, tag);
+	was_given = attach.on_node && is_given_on_node(column, tag);
+	if (undone != NULL)
+		draw_as_before(step, &attach, undone);
+	if (needs_default)
 		attach_family(step, &attach, column);
 	else
 		follow_key(step, &attach, column);

@@ -124,6 +124,20 @@ attach_check_sequence_rights(const Attach *attach)
 	}
 }
 
+/* A sequence passes such a row by, where a tag would go on above it. */
+void
+attach_check_strays(const Attach *attach, int64 stored, int64 drawn)
+{
+	int64		first_stray = stray_ids_from(attach->columns);
+
+	if (stored >= first_stray && drawn < first_stray)
+		ereport(ERROR,
+				errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("column %s holds ID %lld, far above its sequence", column_label(attach->root), (long long) stored),
+				errdetail("New IDs would go on from there, and soon run out."),
+				errhint("Renumber that row or widen the column. To attach the column all the same, use leaf_attach()."));
+}
+
 static char *
 columns_too_short_for_uuids(const List *columns)
 {

@@ -27,6 +27,7 @@ typedef struct Attach
 	Draw		draw;
 	bool		on_node;
 	bool		is_bulk;		/* refuse what would only be warned of */
+	bool		was_undone;		/* the column has drawn so before */
 	bool		dry_run;		/* check, with weak locks, and change nothing */
 
 	/* Filled in as the work goes on */
@@ -69,6 +70,7 @@ extern void attach_check_types(const Attach *attach);
 extern void attach_check_workers(const Attach *attach);
 extern void attach_check_outside_extensions(const Attach *attach);
 extern void attach_check_sequence_rights(const Attach *attach);
+extern void attach_check_strays(const Attach *attach, int64 stored, int64 drawn);
 extern void attach_check_width(const Attach *attach);
 extern void attach_check_layout_ahead(const Layout *layout, int64 highest);
 

@@ -9,6 +9,7 @@
 
 #include "utils/builtins.h"
 
+#include "acl/acl.h"
 #include "attach/private.h"
 #include "key/key.h"
 
@@ -42,7 +43,7 @@ attach_prepare_tag(Attach *attach, int64 highest)
 		 * Creating a lost tag puts the columns that still name it back to
 		 * work.
 		 */
-		List	   *others = columns_on_tag(tag);
+		List	   *others = columns_that_may_raise(columns_on_tag(tag));
 		int64		stored = columns_highest_stored(others);
 
 		highest = Max(highest, stored);

@@ -21,6 +21,7 @@ use Exporter 'import';
 use LeafTest;
 use LeafTest::Docs;
 use LeafTest::Fleet;
+use PostgreSQL::Test::Utils;
 use Shop;
 use Test::More;
 
@@ -171,7 +172,7 @@ sub node_project
 {
 	my ($generator, %files) = @_;
 
-	new_project('package.json' => '{ "type": "module" }', hook_files($generator), %files);
+	new_project('package.json' => slurp_file("$ENV{LEAF_FRAMEWORKS}/package.json"), hook_files($generator), %files);
 	symlink "$ENV{LEAF_FRAMEWORKS}/node_modules", 'node_modules' or croak "could not link node_modules: $!";
 	return;
 }

@@ -28,7 +28,7 @@ my %project = (
 		  addFields.call(this, fields.map((field) => ({ ...field, dataTypeID: TEXT_TYPE_FOR[field.dataTypeID] ?? field.dataTypeID })));
 		};
 
-		export const adapter = new PrismaPg({});
+		export const adapter = new PrismaPg({ allowExitOnIdle: true });
 		TS
 	'prisma.config.ts' => <<~'TS',
 		import { adapter } from "./adapter.ts";

@@ -125,14 +125,14 @@ $_->sql($tables) for $client, $stripe, $allocator;
 is(health($client), "unattached_key|warning|public.a.id\nunattached_key|warning|public.b.id",
 	'a node lists the columns that draw from sequences');
 is(health($stripe), health($client), 'so does a stripe');
-is(health($allocator), '', 'an allocator does not');
+is(health($allocator), health($client), 'and an allocator');
 configure($allocator, 'leaf.allocator' => address($allocator));
 take($allocator, $ORDER);
-is(health($allocator), '', 'even if it names itself');
+is(health($allocator), health($client), 'even if it names itself');
 is($node->sql('SET leaf.id_increment = 2; SELECT count(*) FROM leaf_health'), 2, 'settings that conflict do not stop the view');
 $stripe->sql("SELECT leaf_attach('a', 'id')");
 is(health($stripe, 'subject'), 'public.b.id', 'attaching clears it');
-$client->sql('DROP TABLE a, b');
+$_->sql('DROP TABLE a, b') for $client, $allocator;
 
 # Publications
 my $lacking = q{substring(problem FROM 'lacks (\w+)')};
