@@ -70,8 +70,6 @@ typedef struct UndoneKey
 /* Those of a table, or with InvalidOid of all, less those of partitions */
 extern List *undone_keys(Oid relid);
 
-#define follow_may_act(column) tag_acl_entitles((column)->draw.tag, (column)->relowner)
-
 /* For _PG_init(); in reading.c */
 extern void follow_install_hook(void);
 
