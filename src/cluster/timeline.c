@@ -30,7 +30,6 @@
 
 #include "cluster/cluster.h"
 #include "runtime/runtime.h"
-#include "schema/schema.h"
 #include "store/store.h"
 
 /* What leaf.failover_skip = -1 means, unless a synchronous standby makes it needless */
@@ -184,15 +183,6 @@ timeline_row_must_skip(TransactionId xmin)
 		(TransactionIdPrecedes(xmin, first_xid_after_fork()) || may_have_bypassed_skip(xmin));
 }
 
-static int64
-narrowest_capacity(const char *tag)
-{
-	int64		as_itself = tag_capacity(tag);
-	int64		as_scope = columns_capacity(columns_on_scope(tag));
-
-	return Min(as_itself, as_scope);
-}
-
 /* The step of a tag that a scoped draw can reach, or else 0. */
 static int32
 step_as_scope(const char *tag)
@@ -216,10 +206,10 @@ step_as_scope(const char *tag)
  * IDs people read.
  */
 int64
-timeline_skip(const char *tag, int64 max_id, int32 segment_size)
+timeline_skipped_max_id(const char *tag, int64 max_id, int32 segment_size, int64 capacity)
 {
 	bool		is_lone_default = leaf_failover_skip < 0 && !database_has_served() && cluster_increment() == 1;
-	int64		limit = narrowest_capacity(tag) / (is_lone_default ? LONE_DEFAULT_LIMIT : USUAL_LIMIT);
+	int64		limit = capacity / (is_lone_default ? LONE_DEFAULT_LIMIT : USUAL_LIMIT);
 	int32		step = is_lone_default ? step_as_scope(tag) : 0;
 	int64		distance;
 

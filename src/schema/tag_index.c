@@ -211,10 +211,3 @@ columns_on_tag(const char *tag)
 	}
 	return columns;
 }
-
-/* The highest ID that fits a tag's columns and all that reference them */
-int64
-tag_capacity(const char *tag)
-{
-	return columns_capacity(columns_on_tag(tag));
-}

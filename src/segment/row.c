@@ -13,6 +13,15 @@
 #include "cluster/cluster.h"
 #include "segment/segment.h"
 
+/* Where a row must be after a failover.  A stranger's narrow column must not shorten the skip. */
+int64
+max_id_after_skip(const char *tag, const TagRow *row)
+{
+	List	   *columns = list_concat(columns_that_may_raise(columns_on_tag(tag)), columns_on_scope(tag));
+
+	return timeline_skipped_max_id(tag, row->max_id, Max(row->step, row->max_step), columns_capacity(columns));
+}
+
 /* As row_lock().  A row that has yet to skip after a failover does so now. */
 RowLockResult
 alloc_lock_row(Table *table, const char *tag, Blocker *blocker)
@@ -24,7 +33,7 @@ alloc_lock_row(Table *table, const char *tag, Blocker *blocker)
 		return result;
 
 	row = alloc_read_row(table->row);
-	alloc_set_max_id(table, timeline_skip(tag, row.max_id, Max(row.step, row.max_step)));
+	alloc_set_max_id(table, max_id_after_skip(tag, &row));
 	table_refresh_snapshot(table);
 	return row_lock(table, tag, blocker);
 }

@@ -209,6 +209,7 @@ buffer_unlock(TagBuffer *buffer)
  * ----------
  */
 
+extern int64 max_id_after_skip(const char *tag, const TagRow *row);
 extern RowLockResult alloc_lock_row(Table *table, const char *tag, Blocker *blocker);
 extern void alloc_lock(Table *table, const char *tag);
 extern void alloc_insert(Table *table, const char *tag, const TagSpec *spec);

@@ -93,12 +93,12 @@ checked_max_id(const EditedRow *old, const EditedRow *new)
 static int64
 max_id_owed(const TriggerData *trigger, const EditedRow *old)
 {
-	TagRow		sizes;
+	TagRow		row;
 
 	if (!timeline_row_must_skip(HeapTupleHeaderGetXmin(trigger->tg_trigtuple->t_data)) || tags_are_remote(leaf_refill_timeout))
 		return 0;
-	sizes = alloc_read_row(trigger->tg_trigslot);
-	return timeline_skip(old->tag, old->max_id, Max(sizes.step, sizes.max_step));
+	row = alloc_read_row(trigger->tg_trigslot);
+	return max_id_after_skip(old->tag, &row);
 }
 
 static HeapTuple
