@@ -13,7 +13,6 @@ CREATE TABLE @extschema@.leaf_alloc (
     cache       integer NOT NULL DEFAULT 1 CHECK (cache > 0)
 ) USING heap;
 SELECT pg_extension_config_dump('@extschema@.leaf_alloc', '');
-GRANT SELECT ON @extschema@.leaf_alloc TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE, TRUNCATE ON @extschema@.leaf_alloc TO pg_database_owner;
 COMMENT ON TABLE @extschema@.leaf_alloc IS 'one row for each tag that leaf_next_id can draw from';
 COMMENT ON COLUMN @extschema@.leaf_alloc.biz_tag IS 'name of the tag; case-sensitive';

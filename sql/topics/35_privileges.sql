@@ -37,7 +37,6 @@ CREATE TABLE @extschema@.leaf_grant (
     PRIMARY KEY (biz_tag, grantee)
 ) USING heap;
 SELECT pg_extension_config_dump('@extschema@.leaf_grant', '');
-GRANT SELECT ON @extschema@.leaf_grant TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE, TRUNCATE ON @extschema@.leaf_grant TO pg_database_owner;
 COMMENT ON TABLE @extschema@.leaf_grant IS 'which tags are closed, and to which roles they are granted';
 COMMENT ON COLUMN @extschema@.leaf_grant.biz_tag IS 'name of the tag, which need not be in leaf_alloc';

@@ -5,13 +5,13 @@
  * can grant them.  It hands on no more than the database's owner holds.
  */
 
---! 1.1.0
+--! 1.2.0
 /*
  * Both duties need USAGE on our schema, which a role may have had before and must
  * then keep.  An ACL does not say why it has an entry, so we note that case with a
  * grant that changes nothing, of a function that anyone may call.
  */
-CREATE FUNCTION @extschema@.leaf_set_duty(role regrole, duty text, granted boolean) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.leaf_set_duty(role regrole, duty text, granted boolean) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     home regnamespace := extnamespace FROM pg_extension WHERE extname = 'leaf';
@@ -35,7 +35,7 @@ BEGIN
             WHERE extname = 'leaf' AND deptype = 'e'),
         object (name, acl, owner, duty) AS (
             SELECT 'TABLE ' || oid::regclass, relacl, relowner,
-                   CASE WHEN relkind <> 'S' AND relname <> 'leaf_worker' THEN 'admin' END
+                   CASE WHEN relkind <> 'S' THEN 'admin' END
             FROM member JOIN pg_class ON (tableoid, oid) = (classid, objid)
             UNION ALL
             SELECT 'FUNCTION ' || oid::regprocedure, proacl, proowner,
@@ -45,6 +45,7 @@ BEGIN
                acl @> makeaclitem(role, owner, privilege_type, false) AS is_held
         FROM object o, aclexplode(acl)
         WHERE grantee = 'pg_database_owner'::regrole AND o.duty IS NOT NULL AND owner <> role
+          AND (name <> format('TABLE %s.leaf_worker', home) OR privilege_type = 'SELECT')
     LOOP
         IF entry.is_held THEN
             held := held || entry.duty;
@@ -53,6 +54,12 @@ BEGIN
             EXECUTE format(template, entry.privilege, role);
         END IF;
     END LOOP;
+
+    -- A node looks up how far a tag has got.  Revoking a table revokes its columns too.
+    IF duty = 'node' OR 'node' = ANY (held) THEN
+        EXECUTE format(CASE WHEN duty = 'node' THEN template ELSE 'GRANT %s TO %s' END,
+                       format('SELECT (biz_tag, max_id) ON %s.leaf_alloc', home), role);
+    END IF;
 
     IF granted AND NOT has_schema_privilege(role, home, 'USAGE') THEN
         EXECUTE format(template, usage, role);
@@ -70,6 +77,8 @@ BEGIN
         EXECUTE format(template, note, role);
     END IF;
 END $$;
+
+--! 1.1.0
 REVOKE ALL ON FUNCTION @extschema@.leaf_set_duty(regrole, text, boolean) FROM PUBLIC;
 COMMENT ON FUNCTION @extschema@.leaf_set_duty(regrole, text, boolean) IS 'internal: grants or revokes what an administrator or a node needs';
 

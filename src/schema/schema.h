@@ -11,6 +11,7 @@
 #include "catalog/objectaddress.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_depend.h"
+#include "executor/spi.h"
 #include "fmgr.h"
 #include "nodes/pg_list.h"
 #include "storage/block.h"
@@ -130,7 +131,6 @@ extern bool column_uses_sequence(const Column *column);
 
 /* tag_index.c */
 extern List *columns_on_tag(const char *tag);
-extern int64 tag_capacity(const char *tag);
 
 /* ----------
  * Following pg_depend from and to users' columns (depend.c)
@@ -259,6 +259,7 @@ extern SavedUser user_switch(Oid role);
 extern void user_restore(SavedUser saved);
 
 extern List *run_statement(const char *statement);
+extern void plan_check_as_role(SPIPlanPtr plan, Oid role);
 extern void run_on_partitions(const Column *column, const char *statement);
 extern void column_set_default(const Column *column, const char *expression);
 

@@ -16,6 +16,7 @@
 #include "catalog/pg_partitioned_table.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "rewrite/rewriteDefine.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/syscache.h"
@@ -62,6 +63,13 @@ run_statement(const char *statement)
 		values = lappend(values, SPI_getvalue(SPI_tuptable->vals[row], SPI_tuptable->tupdesc, 1));
 	SPI_finish();
 	return values;
+}
+
+/* Have a prepared statement use another role's privileges and user mappings, as a view does. */
+void
+plan_check_as_role(SPIPlanPtr plan, Oid role)
+{
+	setRuleCheckAsUser((Node *) ((CachedPlanSource *) linitial(SPI_plan_get_plan_sources(plan)))->query_list, role);
 }
 
 static bool

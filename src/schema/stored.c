@@ -15,7 +15,6 @@
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
-#include "rewrite/rewriteDefine.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -59,7 +58,7 @@ highest_by_query(const Column *column, Oid reader)
 	SPI_connect();
 	caller = user_switch(reader);
 	plan = SPI_prepare(query, 0, NULL);
-	setRuleCheckAsUser((Node *) ((CachedPlanSource *) linitial(SPI_plan_get_plan_sources(plan)))->query_list, reader);
+	plan_check_as_role(plan, reader);
 	user_restore(caller);
 
 	caller = user_switch(column->relowner);

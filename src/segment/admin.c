@@ -84,7 +84,11 @@ check_argument(bool ok, const char *complaint)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg_internal("%s", complaint));
 }
 
-/* Run a statement on a tag, and say whether it has touched a row. */
+/*
+ * Run a statement on a tag, and say whether it has touched a row.  An administrator
+ * need have no right to read the table, so it is opened as a view of its owner's
+ * would open it.  Triggers still run as the caller.
+ */
 static bool
 execute(const char *query, const char *tag, const TagSpec *spec, const char *description)
 {
@@ -93,10 +97,13 @@ execute(const char *query, const char *tag, const TagSpec *spec, const char *des
 		CStringGetTextDatum(tag), Int64GetDatum(spec->start), Int32GetDatum(spec->step),
 		Int32GetDatum(spec->max_step), CStringGetTextDatum(description ? description : "")
 	};
+	SPIPlanPtr	plan;
 	bool		found;
 
 	SPI_connect();
-	if (SPI_execute_with_args(query, lengthof(types), types, values, description ? NULL : "    n", false, 0) < 0)
+	plan = SPI_prepare(query, lengthof(types), types);
+	plan_check_as_role(plan, relation_owner(extension_relid("leaf_alloc", false)));
+	if (SPI_execute_plan(plan, values, description ? NULL : "    n", false, 0) < 0)
 		elog(ERROR, "could not change leaf_alloc");
 	found = SPI_processed > 0;
 	SPI_finish();
