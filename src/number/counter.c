@@ -50,7 +50,8 @@ static bool has_drawn;
 static bool
 find_busy_row(Table *table, BusyCounter *busy)
 {
-	while (busy->versions != NIL && !counter_row_follow(table, busy->key, *(ItemPointer) llast(busy->versions)))
+	while (busy->versions != NIL &&
+		   !(counter_row_follow(table, busy->key, *(ItemPointer) llast(busy->versions)) && counter_row_is_own(table)))
 		busy->versions = list_delete_last(busy->versions);
 	return busy->versions != NIL;
 }
@@ -164,16 +165,21 @@ set_number(Table *table, CounterKey key, int64 number)
 	counter_row_update(table, number);
 }
 
-/* Lock a counter's row, or else insert it with this number and return false. */
-static bool
-counter_begin(Table *table, CounterKey key, int64 number)
+static void
+counter_begin(Table *table)
 {
-	BusyCounter *busy = find_busy_counter(key);
-
 	PreventCommandIfReadOnly("leaf_next_number()");
 	cluster_check_counting();
 	counter_table_begin(table, extension_relid("leaf_counter", false));
 	note_draw();
+}
+
+/* Lock a counter's row, or else insert it with this number and return false. */
+static bool
+lock_or_insert(Table *table, CounterKey key, int64 number)
+{
+	BusyCounter *busy = find_busy_counter(key);
+
 	return (busy != NULL && find_busy_row(table, busy)) || counter_row_lock_or_insert(table, key, number);
 }
 
@@ -188,24 +194,33 @@ counter_successor(CounterKey key, int64 number)
 	return number + 1;
 }
 
-/* Returns its last number, which is 0 for a new one. */
-int64
+/* A new counter's last number is 0. */
+LockedCounter
 counter_lock(CounterKey key)
 {
+	LockedCounter counter = {.key = key};
 	Table		table;
-	int64		last = counter_begin(&table, key, 0) ? counter_row_number(&table) : 0;
 
+	counter_begin(&table);
+	if (lock_or_insert(&table, key, 0))
+	{
+		counter.last = counter_row_number(&table);
+		counter.version = table.row->tts_tid;
+	}
 	table_end(&table, NoLock);
-	return last;
+	return counter;
 }
 
+/* This transaction may have done anything to the row since it locked it. */
 void
-counter_raise(CounterKey key, int64 number)
+counter_raise(const LockedCounter *counter, int64 number)
 {
 	Table		table;
 
-	if (counter_begin(&table, key, number) && counter_row_number(&table) < number)
-		set_number(&table, key, number);
+	counter_begin(&table);
+	if ((counter_row_follow(&table, counter->key, counter->version) || lock_or_insert(&table, counter->key, number)) &&
+		counter_row_number(&table) < number)
+		set_number(&table, counter->key, number);
 	table_end(&table, NoLock);
 }
 
@@ -216,7 +231,8 @@ counter_advance(CounterKey key, int64 above)
 	int64		number = counter_successor(key, Max(above, 0));
 	Table		table;
 
-	if (counter_begin(&table, key, number))
+	counter_begin(&table);
+	if (lock_or_insert(&table, key, number))
 	{
 		number = counter_successor(key, Max(above, counter_row_number(&table)));
 		set_number(&table, key, number);

@@ -35,7 +35,7 @@ typedef struct HeldNumber
 	MemoryContextCallback on_free;
 	MemoryContext statement;	/* the memory of its executor */
 
-	CounterKey	key;
+	LockedCounter counter;
 	int64		number;
 
 	/* Where its row would be */
@@ -60,7 +60,7 @@ highest_held(CounterKey key)
 	{
 		const HeldNumber *held = dlist_container(HeldNumber, node, iterator.cur);
 
-		if (counter_keys_equal(held->key, key))
+		if (counter_keys_equal(held->counter.key, key))
 			highest = Max(highest, held->number);
 	}
 	return highest;
@@ -91,7 +91,7 @@ settle(const HeldNumber *held)
 	MemoryContext caller_context = MemoryContextSwitchTo(held->memory);
 
 	if (is_used(held))
-		counter_raise(held->key, held->number);
+		counter_raise(&held->counter, held->number);
 	MemoryContextSwitchTo(caller_context);
 	MemoryContextDelete(held->memory);
 }
@@ -178,7 +178,7 @@ unlist(void *held)
 }
 
 static void
-hold(const TriggerData *call, const NumberedColumn *column, CounterKey key, int64 number)
+hold(const TriggerData *call, const NumberedColumn *column, const LockedCounter *counter, int64 number)
 {
 	MemoryContext memory = AllocSetContextCreate(CurTransactionContext, "leaf held number", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(memory);
@@ -188,7 +188,7 @@ hold(const TriggerData *call, const NumberedColumn *column, CounterKey key, int6
 		.memory = memory,
 		.on_free = {.func = unlist, .arg = held},
 		.statement = column->statement,
-		.key = counter_key_copy(key),
+		.counter = {counter_key_copy(counter->key), counter->last, counter->version},
 		.number = number,
 		.index = *(NumberIndex *) linitial(column->stored.indexes),
 		.attnum = column->number.attnum,
@@ -208,17 +208,22 @@ hold(const TriggerData *call, const NumberedColumn *column, CounterKey key, int6
 	MemoryContextSwitchTo(caller_context);
 }
 
-/* The parent of child tables is apt to have a trigger that sends its rows there. */
+/*
+ * Might the row end up nowhere?  If a trigger keeps it out of a table that has
+ * children, it has most likely gone to one of those.
+ */
 static bool
-can_tell_if_skipped(const TriggerData *call)
+may_be_skipped(const TriggerData *call, const NumberIndex *index)
 {
-	return TRIGGER_FIRED_BY_INSERT(call->tg_event) &&
-		!(call->tg_relation->rd_rel->relhassubclass && has_later_trigger(call));
+	if (!TRIGGER_FIRED_BY_INSERT(call->tg_event))
+		return false;
+	return has_later_trigger(call) ? !call->tg_relation->rd_rel->relhassubclass : index->has_rivals;
 }
 
 int64
 gapless_number_for_row(const TriggerData *call, NumberedColumn *column, CounterKey key)
 {
+	LockedCounter counter;
 	int64		last;
 	int64		number;
 
@@ -226,19 +231,19 @@ gapless_number_for_row(const TriggerData *call, NumberedColumn *column, CounterK
 	if (column->stored.indexes == NIL)
 		return counter_advance(key, highest_held(key));
 
-	last = counter_lock(key);
-	last = Max(last, highest_held(key));
+	counter = counter_lock(key);
+	last = Max(counter.last, highest_held(key));
 	if (last == 0 || stored_contains(&column->stored, counter_successor(key, last)))
 		last = stored_highest(&column->stored, last);
 	number = counter_successor(key, last);
 
-	if (!can_tell_if_skipped(call))
-		counter_raise(key, number);
+	if (!may_be_skipped(call, linitial(column->stored.indexes)))
+		counter_raise(&counter, number);
 	else
 	{
 		if (column->statement != current_statement())
 			watch_statement(column);
-		hold(call, column, key, number);
+		hold(call, column, &counter, number);
 	}
 	return number;
 }

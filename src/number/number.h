@@ -67,6 +67,7 @@ typedef struct NumberIndex
 	Oid			table;
 	Oid			oid;
 	int			arguments[INDEX_MAX_KEYS];	/* which one names each column */
+	bool		has_rivals;		/* other indexes in which rows can conflict */
 } NumberIndex;
 
 /* Where to look for one scope's numbers */
@@ -119,7 +120,7 @@ extern bool counter_keys_equal(CounterKey a, CounterKey b);
 
 extern void counter_table_begin(Table *table, Oid relid);
 
-/* If these return true, the counter's row is at hand and may be written. */
+/* If these return true, the counter's row is at hand. */
 extern bool counter_row_follow(Table *table, CounterKey key, ItemPointerData version);
 extern bool counter_row_find_own(Table *table, CounterKey key);
 extern bool counter_row_lock_or_insert(Table *table, CounterKey key, int64 number);
@@ -137,9 +138,16 @@ extern bool counter_own_set(Table *table, int64 number);
  * ----------
  */
 
+typedef struct LockedCounter
+{
+	CounterKey	key;
+	int64		last;
+	ItemPointerData version;	/* where its row was; invalid for a new one */
+} LockedCounter;
+
 /* These make a missing counter, and leave it locked.  They check no privilege. */
-extern int64 counter_lock(CounterKey key);
-extern void counter_raise(CounterKey key, int64 number);
+extern LockedCounter counter_lock(CounterKey key);
+extern void counter_raise(const LockedCounter *counter, int64 number);
 extern int64 counter_advance(CounterKey key, int64 above);
 
 extern int64 counter_successor(CounterKey key, int64 number);

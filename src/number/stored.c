@@ -95,17 +95,24 @@ add_index_of(List *indexes, const Trigger *trigger, Relation table)
 {
 	List	   *oids = table->rd_rel->relam == HEAP_TABLE_AM_OID ? RelationGetIndexList(table) : NIL;
 	NumberIndex best = {0};
+	int			arbiters = 0;
 	ListCell   *cell;
 
 	foreach(cell, oids)
 	{
 		NumberIndex index = {.table = RelationGetRelid(table), .oid = lfirst_oid(cell)};
 		HeapTuple	definition = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(index.oid));
+		const FormData_pg_index *form;
 
-		if (HeapTupleIsValid(definition) && match_columns(trigger, table, definition, &index) && is_btree(index.oid) &&
+		if (!HeapTupleIsValid(definition))
+			continue;
+		form = (Form_pg_index) GETSTRUCT(definition);
+		arbiters += form->indisunique || form->indisexclusion;
+		if (match_columns(trigger, table, definition, &index) && is_btree(index.oid) &&
 			(!OidIsValid(best.oid) || index.arguments[trigger->tgnargs - 2] == ARG_COLUMN))
 			best = index;
 	}
+	best.has_rivals = arbiters > 1;
 	return OidIsValid(best.oid) ? lappend(indexes, memcpy(palloc(sizeof(best)), &best, sizeof(best))) : indexes;
 }
 

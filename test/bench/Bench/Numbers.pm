@@ -56,28 +56,21 @@ sub single_numbers
 	return;
 }
 
+# With another unique index, leaf must check whether the row was stored.
 sub numbered_inserts
 {
-	my ($node) = @_;
+	my ($node, $table, $key) = @_;
 	my %trigger = (leaf => "leaf_assign_number(number, 'numbered', tenant)", by_hand => 'number_by_hand()');
 	my $session = $node->session(user => 'clerk');
 	my (%single, %bulk);
 
-	$node->sql(<<~'SQL');
-		CREATE FUNCTION number_by_hand() RETURNS trigger LANGUAGE plpgsql AS $$
-		BEGIN
-		    INSERT INTO by_hand AS c VALUES ('numbered', NEW.tenant::text, 1)
-		    ON CONFLICT (biz_tag, scope) DO UPDATE SET last_number = c.last_number + 1
-		    RETURNING last_number INTO NEW.number;
-		    RETURN NEW;
-		END $$
-		SQL
+	$node->sql('TRUNCATE leaf_counter, by_hand; DROP TABLE IF EXISTS invoices_leaf, invoices_by_hand');
 	for my $name (keys %trigger)
 	{
 		my $insert = "INSERT INTO invoices_$name";
 
 		$node->sql(<<~"SQL");
-			CREATE TABLE invoices_$name (tenant integer, number bigint, UNIQUE (tenant, number));
+			CREATE TABLE invoices_$name (tenant integer, number bigint, UNIQUE (tenant, number) $key);
 			CREATE TRIGGER number BEFORE INSERT ON invoices_$name FOR EACH ROW EXECUTE FUNCTION $trigger{$name};
 			GRANT INSERT ON invoices_$name TO clerk;
 			SQL
@@ -87,7 +80,7 @@ sub numbered_inserts
 	%single = interleave(%single);
 	%bulk = interleave(%bulk);
 
-	report('a numbered insert in each transaction: speed over a PL/pgSQL trigger that upserts a counter',
+	report("a numbered insert in each transaction, $table: speed over a PL/pgSQL trigger that upserts a counter",
 		ratios(@single{qw(leaf by_hand)}), '%.2fx', at_least => 1);
 	report('the same with 5,000 rows in one statement', ratios(@bulk{qw(leaf by_hand)}), '%.2fx', at_least => 1);
 	return;
@@ -127,13 +120,21 @@ sub run
 	$node->sql(<<~'SQL');
 		CREATE ROLE clerk LOGIN IN ROLE pg_read_all_data;
 		CREATE TABLE by_hand (LIKE leaf_counter INCLUDING INDEXES);
+		CREATE FUNCTION number_by_hand() RETURNS trigger LANGUAGE plpgsql AS $$
+		BEGIN
+		    INSERT INTO by_hand AS c VALUES ('numbered', NEW.tenant::text, 1)
+		    ON CONFLICT (biz_tag, scope) DO UPDATE SET last_number = c.last_number + 1
+		    RETURNING last_number INTO NEW.number;
+		    RETURN NEW;
+		END $$;
 		GRANT ALL ON by_hand, plain TO clerk;
 		SELECT leaf_create_tag('sale'), leaf_grant_tag('sale', 'clerk'), leaf_grant_tag('invoice', 'clerk');
 		SQL
 
 	scopes($node->session(user => 'clerk'));
 	single_numbers($node);
-	numbered_inserts($node);
+	numbered_inserts($node, 'one unique index', '');
+	numbered_inserts($node, 'a primary key too', ', id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY');
 	bulk_numbers($node->session(user => 'clerk'));
 	$node->stop;
 	return;
