@@ -7,7 +7,7 @@ use warnings FATAL => 'all';
 BEGIN { $ENV{PG_TEST_TIMEOUT_DEFAULT} //= 60 }
 
 use FindBin;
-use lib $FindBin::Bin;
+use lib $FindBin::Bin, 'test/release';
 
 use List::Util qw(head sum0);
 use Test::More;
@@ -16,13 +16,15 @@ use Torture::Checker;
 use Torture::Cluster;
 use Torture::Crowd;
 use Torture::Faults;
+use Torture::Peers;
 
 my $PROGRESS_SECONDS = 10;
 
 # A run that has had no ID of one of these kinds has not checked it.
 my @KINDS = (
 	qw(segment block scoped gapless snowflake UUID), 'coarse snowflake', 'unshared segment',
-	map { "$_ key" } qw(followed appearing attached));
+	'upserted gapless', 'imported gapless',
+	map { "$_ key" } qw(followed appearing attached confined guests));
 
 sub setting
 {
@@ -66,13 +68,15 @@ END
 	$? = $failed ? 1 : 0;
 }
 
-my $cluster = Torture::Cluster->new;
+my $cluster = Torture::Cluster->new(peers_are_nodes => $seed % 2);
 my $checker = Torture::Checker->new;
 my $crowd = Torture::Crowd->new($cluster, $checker, $seed);
 my $faults = Torture::Faults->new($cluster, $crowd, $seed, @only);
 my $began = time;
 
 note 'this server has no pg_repack: only VACUUM FULL and CLUSTER rewrite tables' unless $cluster->has_repack;
+note 'two primaries need PostgreSQL 16' unless $cluster->peers;
+push @KINDS, 'peers key' if $cluster->peers;
 
 sub count_ids
 {
@@ -140,5 +144,5 @@ exit 1 unless $resumed;
 $checker->set_survivors($cluster->witnesses);
 none_of('no ID is handed out twice', $checker->repeats);
 none_of('a draw that starts after another returned is larger', $checker->inversions);
-none_of('the gapless numbers of each scope are 1 to n', Torture::Client::Bookkeeper::gaps($cluster->primary))
-  if $faults->have_updated;
+none_of('the gapless numbers of each scope are 1 to n', Torture::Client::Bookkeeper::gaps($cluster->primary));
+none_of('two primaries end with the same rows', Torture::Peers::differences($cluster->peers)) if $cluster->peers;

@@ -144,7 +144,7 @@ sub record
 {
 	my ($self, $event, %fields) = @_;
 
-	$fields{space} .= " in $self->{db}" if $fields{space} && $self->{db} ne 'postgres';
+	$fields{space} .= " in $self->{db}" if $fields{space} && $self->{db} eq 'alone';
 	syswrite $self->{journal},
 	  join("\t", $event, pairmap { defined $b ? ($a, $b =~ tr/\t\n/  /r) : () } %fields) . "\n"
 	  or die "could not write the journal: $!";
@@ -193,8 +193,45 @@ sub observe
 	my $started = now();
 	my ($in_recovery, $value) = split /\|/, $self->sql("SELECT pg_is_in_recovery(), $expression");
 
-	return ($value, started => $started, ended => now(),
-		scope => $in_recovery eq 't' || $name eq 'node' ? $name : 'primary');
+	return ($value, started => $started, ended => now(), scope => $in_recovery eq 't' ? $name : $self->_writable_scope);
+}
+
+sub _writable_scope
+{
+	my ($self) = @_;
+	return $self->{server}->name =~ s/^(east|west)$/primary/r;
+}
+
+# Returns the draw, for the caller to record.
+sub try_insert
+{
+	my ($self, $table) = @_;
+	my $started = now();
+	my $ids = $self->sql("INSERT INTO $table SELECT FROM generate_series(1, ${\ size_up_to(30)}) RETURNING id");
+
+	return (
+		kind => "$table key",
+		space => $table,
+		scope => $self->_writable_scope,
+		runs => Torture::Checker::to_runs($ids =~ tr/\n/,/r),
+		started => $started,
+		ended => now());
+}
+
+sub insert_rows
+{
+	my ($self, $table, $act) = @_;
+	return $self->record(draw => ($self->try_insert($table), act => $act));
+}
+
+# A wait for the standby that is cancelled ends in a warning, and in no promise.
+sub commit
+{
+	my ($self) = @_;
+	my $result = $self->{session}->attempt('COMMIT');
+
+	die $result if $result->{sqlstate};
+	return $result->{err} eq '';
 }
 
 # Evaluates a call repeatedly, in one statement; returns as observe() does.

@@ -1,7 +1,8 @@
 # The servers under test, and the ways to stop, start and replace them.
 #
 # "east" and "west" take turns as the primary and its synchronous standby.  The
-# standby and a third server, "node", have the primary as their allocator.
+# standby and a third server, "node", have the primary as their allocator.  For
+# the two peers, see Torture::Peers.
 
 package Torture::Cluster;
 
@@ -11,6 +12,8 @@ use warnings FATAL => 'all';
 use File::Path qw(remove_tree);
 use LeafTest;
 use PostgreSQL::Test::Utils;
+use Release;
+use Torture::Peers;
 use Torture::Process;
 use Torture::Schema;
 
@@ -19,6 +22,7 @@ our $IDLE_TIMEOUT = '100ms';
 
 # More segments than a lost history has time to reserve
 my $SKIP = 1_000_000;
+my $SYNCHRONOUS = "synchronous_standby_names = 'east, west'";
 
 # Commits are asynchronous and WAL is written late, so that a crash loses all
 # that nobody has flushed on purpose.  A skip would hide what a failover loses.
@@ -39,22 +43,27 @@ my $CONF = <<~"CONF";
 	leaf.failover_skip = 0
 	CONF
 
+# The databases are made by the last release, if there is a build of it.
 sub new
 {
-	my ($class) = @_;
-	my $self = bless { last_worker_id => 0, killed => {}, timeline => 1 }, $class;
-	my $primary = $self->{primary} = start_node('east', conf => $CONF, clock => 1, extension => 0);
+	my ($class, %options) = @_;
+	my $self = bless { last_worker_id => 0, killed => {}, timeline => 1, peers => [] }, $class;
+	my @common = (running(has_build('released') ? 'released' : 'new'), clock => 1, extension => 0);
+	my $primary = $self->{primary} = start_node('east', conf => $CONF, @common);
 
 	$self->{standby} = LeafTest::Node->new('west');
 	$self->{standby}->set_clock(0);
-	$self->{node} = start_node('node', conf => $CONF . $self->_allocator_setting, clock => 1, extension => 0);
+	$self->{node} = start_node('node', conf => $CONF . $self->_allocator_setting, @common);
 
 	Torture::Schema::create($primary, $self->{node});
 
-	$primary->append_conf('postgresql.conf',
-		"synchronous_standby_names = 'east, west'\n" . $self->_new_worker_id_setting);
-	$primary->restart;
+	$primary->append_conf('postgresql.conf', "$SYNCHRONOUS\n" . $self->_new_worker_id_setting);
+	switch_build($_, 'new') for $primary, $self->{node};
 	$self->_rebuild_standby;
+	Torture::Schema::create_guest($self->{node});
+
+	$self->{peers} = [ Torture::Peers::start($CONF, $options{peers_are_nodes} ? $self->_allocator_setting : undef) ]
+	  if $self->{node}->sql('SHOW server_version_num') >= 160000;
 	return $self;
 }
 
@@ -66,6 +75,12 @@ sub servers
 {
 	my ($self) = @_;
 	return @$self{qw(primary standby node)};
+}
+
+sub peers
+{
+	my ($self) = @_;
+	return @{ $self->{peers} };
 }
 
 sub has_repack
@@ -145,6 +160,45 @@ sub _end_skipping
 	return;
 }
 
+# The same, for one promotion with the default settings of an asynchronous pair.
+sub prepare_default_skip
+{
+	my ($self) = @_;
+
+	$self->standby->append_conf('postgresql.conf', "leaf.failover_skip = -1\nsynchronous_standby_names = ''");
+	delete $self->{skipping_timeline};
+	return;
+}
+
+# Returns once the primary's tags have all made their skips.
+sub settle
+{
+	my ($self) = @_;
+
+	for my $db (@Torture::Schema::DATABASES)
+	{
+		$self->primary->wait_for(
+			"SELECT last_value & 4294967295 >= $self->{timeline} OR $self->{timeline} = 1"
+			  . " FROM leaf_timeline, leaf_reserve('quiet', 1)",
+			db => $db);
+	}
+	return;
+}
+
+sub end_default_skip
+{
+	my ($self) = @_;
+
+	$self->settle;
+	for my $server ($self->primary, $self->standby)
+	{
+		$server->append_conf('postgresql.conf', "leaf.failover_skip = 0\n$SYNCHRONOUS");
+		$server->reload;
+	}
+	$self->primary->wait_for("SELECT count(*) = 1 FROM pg_stat_replication WHERE sync_state = 'sync'");
+	return;
+}
+
 # Promotes the standby and replaces the primary, which must be down.  The new
 # primary is its own allocator, unless it is told to have none.
 sub fail_over
@@ -204,7 +258,7 @@ sub crashes
 	my $crash = qr/PANIC:|TRAP:|was terminated by signal|exited with exit code (?!1$)/;
 
 	return grep { !(/\(PID (\d+)\) was terminated by signal 9/ && $self->{killed}{$1}) }
-	  grep { /$crash/ } map { split /\n/, slurp_file($_->logfile) } $self->servers;
+	  grep { /$crash/ } map { split /\n/, slurp_file($_->logfile) } $self->servers, $self->peers;
 }
 
 # Returns the acts that are part of the primary's history.

@@ -15,6 +15,8 @@ use Torture::Client::Editor;
 use Torture::Client::Idler;
 use Torture::Client::Inserter;
 use Torture::Client::Scoper;
+use Torture::Client::Sequencer;
+use Torture::Client::Writer;
 
 # The orders are the target of a symbolic link, which is cheap to read.
 sub _orders_link
@@ -60,10 +62,22 @@ sub _followers_of
 	return (
 		(map { $follower->(Editor => "editor-$_") } 1, 2),
 		(map { $follower->(Bookkeeper => "bookkeeper-$_") } 1, 2),
+		$follower->(Sequencer => 'sequencer'),
 		$follower->(Idler => 'idler', tags => ['idle']),
 		$follower->(Editor => 'editor-alone', db => 'alone', rest => 0.2),
 		(map { $follower->(Idler => "alone-$_", db => 'alone', tags => \@tags) } 1, 2),
 		(map { $follower->(Inserter => "inserter-$_", db => 'alone') } 1, 2));
+}
+
+sub _others_in
+{
+	my ($cluster) = @_;
+	my $node = $cluster->node;
+
+	return (
+		Torture::Client::Sequencer->new(name => 'sequencer-node', server => $node),
+		(map { Torture::Client::Writer->new(name => "guest-$_", server => $node, db => 'guest', table => 'guests') } 1, 2),
+		(map { Torture::Client::Writer->new(name => 'peer-' . $_->name, server => $_, table => 'peers') } $cluster->peers));
 }
 
 sub new
@@ -73,7 +87,8 @@ sub new
 
 	$self->resume;
 	$self->_spawn($_, ++$seed)
-	  for (map { _drawers_for($_) } $cluster->servers), _followers_of($cluster->primary, $cluster->standby);
+	  for (map { _drawers_for($_) } $cluster->servers), _followers_of($cluster->primary, $cluster->standby),
+	  _others_in($cluster);
 	$self->{visitors_journal} = $self->_open_journal('visitors');
 	for my $server ($cluster->servers)
 	{

@@ -11,16 +11,17 @@ use Torture::Faults::Crashes;
 use Torture::Faults::Failovers;
 use Torture::Faults::Holdups;
 use Torture::Faults::LateEdit;
+use Torture::Faults::Membership;
 use Torture::Faults::Signals;
 use Torture::Faults::Tools;
 use Torture::Random;
 
-my @FAMILIES = map { "Torture::Faults::$_" } qw(Crashes Failovers Holdups LateEdit Signals Tools);
+my @FAMILIES = map { "Torture::Faults::$_" } qw(Crashes Failovers Holdups LateEdit Membership Signals Tools);
 
 # A run opens with these, among a few of the others.
 my @UPDATES = qw(update_allocator update_node update_unshared_database);
 my $FAULTS_AMONG_UPDATES = 3;
-my %NEEDS_UPDATE = (fail_over_asynchronously => 1);
+my %NEEDS_UPDATE = (join_or_leave => 1);
 
 # If any kinds are named, the deck has no others.
 sub new
@@ -83,6 +84,9 @@ sub inject_round
 		@{ $self->{deck} } = $self->_full_deck unless @{ $self->{deck} };
 		my $fault = shift @{ $self->{deck} };
 		my $server = one_of($self->{cluster}->primary, $self->{cluster}->servers);
+		my $peer = one_of($self->{cluster}->peers, (undef) x 8);
+
+		$server = $peer if $peer && $self->{kinds}{$fault}{family}->suits_peers;
 
 		$self->{injected}{$fault}++;
 		printf "# fault %d at %.4f: %s (%s)\n", $self->count, Torture::Client::now(), $fault, $server->name;

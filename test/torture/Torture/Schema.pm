@@ -1,7 +1,8 @@
-# What the databases hold, before and after their update from leaf 1.0.0.
+# What the databases hold, and their update from the last release.
 #
 # The primary has two: "postgres", which serves the other servers, and "alone",
-# which is not shared and so gives IDs back and lets tags appear.
+# which is not shared and so gives IDs back and lets tags appear.  The node has
+# "postgres", and "guest", which joins and leaves.
 
 package Torture::Schema;
 
@@ -11,9 +12,10 @@ use warnings FATAL => 'all';
 our @DATABASES = qw(postgres alone);
 
 my $EVERYWHERE = <<~'SQL';
-	CREATE EXTENSION leaf VERSION '1.0.0';
+	CREATE EXTENSION leaf;
 	CREATE TABLE ballast WITH (parallel_workers = 8) AS SELECT generate_series(1, 5000);
 	CREATE TABLE witness (act text);
+	CREATE TABLE confined (id bigserial);
 	SQL
 
 my $TAGS = <<~'SQL';
@@ -22,24 +24,25 @@ my $TAGS = <<~'SQL';
 	       ('quiet', 1000, 1000, 1);
 	SQL
 
-# The keys have no unique index: it is for the checker to find repeats.
-my %AFTER_UPDATE = (
-	postgres => <<~'SQL',
-		INSERT INTO leaf_alloc (biz_tag, step, max_step) VALUES ('scoped', 20, 200);
-		CREATE TABLE invoices (tenant bigint, number bigint);
-		CREATE TRIGGER number BEFORE INSERT ON invoices
-		    FOR EACH ROW EXECUTE FUNCTION leaf_assign_number('number', 'invoice', 'tenant');
+# A table with a followed key, on the tag of its name.  It has no unique index:
+# it is for the checker to find repeats.
+sub followed_table
+{
+	my ($name, $tag) = @_;
+
+	$tag //= $name;
+	return <<~"SQL";
+		CREATE TABLE $name (id bigint DEFAULT leaf_next_key('$tag'));
+		CREATE INDEX ON $name (id);
+		SELECT leaf_follow('$name', 'id');
 		SQL
-	alone => <<~'SQL');
-		INSERT INTO leaf_alloc (biz_tag, step, max_step) VALUES ('followed', 20, 200), ('attached', 200, 200);
-		CREATE TABLE followed (id bigint DEFAULT leaf_next_key('followed'));
-		CREATE TABLE appearing (id bigint DEFAULT leaf_next_key('public.appearing.id'));
-		CREATE TABLE attached (id bigint NOT NULL DEFAULT leaf_next_id('attached'));
-		CREATE INDEX ON followed (id);
-		CREATE INDEX ON appearing (id);
-		CREATE INDEX ON attached (id);
-		SELECT leaf_follow('followed', 'id'), leaf_follow('appearing', 'id');
-		SQL
+}
+
+sub small_tag
+{
+	my ($tag) = @_;
+	return "INSERT INTO leaf_alloc (biz_tag, step, max_step) VALUES ('$tag', 20, 200);";
+}
 
 # A promoted standby may keep its leaf.allocator, which "alone" must not heed.
 sub create
@@ -49,11 +52,32 @@ sub create
 	$node->sql("$EVERYWHERE CHECKPOINT");
 	$primary->sql("CREATE DATABASE alone; ALTER DATABASE alone SET leaf.allocator = ''");
 	$primary->sql($EVERYWHERE . $TAGS, db => $_) for @DATABASES;
-	$primary->sql(<<~'SQL');
-		INSERT INTO leaf_alloc (biz_tag) VALUES ('idle');
+	$primary->sql(small_tag('scoped') . small_tag('peers') . <<~'SQL');
+		INSERT INTO leaf_alloc (biz_tag) VALUES ('idle'), ('public.confined.id');
 		CREATE ROLE node LOGIN;
-		SELECT leaf_grant_node('node');
+		SELECT leaf_grant_node('node'), leaf_grant_admin('node');
+		CREATE TABLE invoices (tenant bigint, reference bigint, number bigint, imported boolean, amended boolean,
+		                       UNIQUE (tenant, reference), UNIQUE (tenant, number));
+		CREATE TRIGGER number BEFORE INSERT ON invoices
+		    FOR EACH ROW EXECUTE FUNCTION leaf_assign_number('number', 'invoice', 'tenant');
 		SQL
+	$primary->sql(
+		small_tag('followed') . followed_table('followed') . followed_table(appearing => 'public.appearing.id') . <<~'SQL',
+		INSERT INTO leaf_alloc (biz_tag, step, max_step) VALUES ('attached', 200, 200);
+		CREATE TABLE attached (id bigint NOT NULL DEFAULT leaf_next_id('attached'));
+		CREATE INDEX ON attached (id);
+		SQL
+		db => 'alone');
+	return;
+}
+
+# It needs this version from the start.
+sub create_guest
+{
+	my ($node) = @_;
+
+	$node->sql("CREATE DATABASE guest; ALTER DATABASE guest SET leaf.allocator = ''");
+	$node->sql('CREATE EXTENSION leaf;' . small_tag('guests') . followed_table('guests') . 'CHECKPOINT', db => 'guest');
 	return;
 }
 
@@ -65,7 +89,6 @@ sub update
 
 	$session->sql('BEGIN; ALTER EXTENSION leaf UPDATE; ROLLBACK') for 1 .. 2;
 	$session->sql('SET synchronous_commit = on; ALTER EXTENSION leaf UPDATE');
-	$session->sql($AFTER_UPDATE{$db}) unless $server->name eq 'node';
 	return;
 }
 

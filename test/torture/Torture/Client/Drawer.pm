@@ -51,8 +51,6 @@ sub _draw_snowflake_ids
 sub _draw_uuids
 {
 	my ($self) = @_;
-
-	return unless $self->is_updated;
 	my $start = $self->{learned}{start} ||=
 	  $self->sql("SELECT pid || ' ' || backend_start FROM pg_stat_activity WHERE backend_type = 'checkpointer'")
 	  or return;

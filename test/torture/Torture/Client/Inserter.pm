@@ -21,24 +21,6 @@ my %STEPS = (
 	appearing => [qw(_insert _insert _insert _import _drop_tag)],
 	attached => [qw(_insert _insert _insert _detach_and_attach)]);
 
-sub _insert_rows
-{
-	my ($self, $table, $act) = @_;
-	my $started = Torture::Client::now();
-	my $ids = $self->sql("INSERT INTO $table SELECT FROM generate_series(1, ${\ size_up_to(30)}) RETURNING id");
-
-	$self->record(
-		draw => (
-			kind => "$table key",
-			space => $table,
-			scope => 'primary',
-			runs => Torture::Checker::to_runs($ids =~ tr/\n/,/r),
-			act => $act,
-			started => $started,
-			ended => Torture::Client::now()));
-	return;
-}
-
 sub _end
 {
 	my ($self) = @_;
@@ -51,7 +33,7 @@ sub _insert
 	my ($self, $table) = @_;
 
 	$self->sql('BEGIN');
-	$self->_insert_rows($table, $table eq 'appearing' ? $self->witness : undef);
+	$self->insert_rows($table, $table eq 'appearing' ? $self->witness : undef);
 	return $self->_end;
 }
 
@@ -88,7 +70,7 @@ sub _load_fixture
 sub _follow_again
 {
 	my ($self, $table) = @_;
-	return $self->sql("SELECT leaf_follow('$table', 'id')");
+	return $self->is_updated && $self->sql("SELECT leaf_follow('$table', 'id')");
 }
 
 # The lock keeps out inserts that have drawn an ID and not yet stored it.
@@ -105,8 +87,9 @@ sub _detach_and_attach
 {
 	my ($self, $table) = @_;
 
+	return unless $self->is_updated;
 	$self->sql("BEGIN; SELECT leaf_detach('$table', 'id')");
-	$self->_insert_rows($table, $self->witness);
+	$self->insert_rows($table, $self->witness);
 	$self->sql("SELECT leaf_attach('$table', 'id', tag => '$table')");
 	return $self->_end;
 }
@@ -117,7 +100,7 @@ sub turn
 	my $table = one_of(sort keys %STEPS);
 	my $step = one_of(@{ $STEPS{$table} });
 
-	$self->$step($table) if $self->is_updated;
+	$self->$step($table);
 	pause_up_to(0.04);
 	return 'keys';
 }

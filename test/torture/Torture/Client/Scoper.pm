@@ -15,7 +15,7 @@ sub turn
 	my ($self, $generator) = @_;
 	my $rolls_back = chance(0.3);
 
-	return $self->SUPER::turn($generator) if $generator || !$self->is_updated;
+	return $self->SUPER::turn($generator) if $generator;
 
 	# Old scopes may have gone idle, or have lost their buffers to a fault.
 	my $scope = int(Torture::Client::now() * 2) - size_up_to(30);

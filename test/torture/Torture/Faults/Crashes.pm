@@ -10,6 +10,11 @@ use parent 'Torture::Faults::Family';
 use Torture::Faults::Family;
 use Torture::Random;
 
+sub suits_peers
+{
+	return 1;
+}
+
 sub weights
 {
 	return (

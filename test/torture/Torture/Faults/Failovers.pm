@@ -10,6 +10,7 @@ use parent 'Torture::Faults::Family';
 use List::Util qw(shuffle);
 use Torture::Faults::Family;
 use Torture::Random;
+use Torture::Schema;
 
 sub weights
 {
@@ -18,7 +19,8 @@ sub weights
 		crash_during_standby_wait => 1,
 		fail_over => 1,
 		fail_over_during_standby_wait => 1,
-		fail_over_asynchronously => 1);
+		fail_over_asynchronously => 1,
+		fail_over_with_default_skip => 1);
 }
 
 # Stops the standby, and cuts short the waits of commits that it will never see.
@@ -105,6 +107,37 @@ sub fail_over_asynchronously
 	$self->{cluster}->prepare_to_skip;
 	$standby->start;
 	$self->{cluster}->fail_over(drop_allocator => chance(0.5));
+	return;
+}
+
+# The same with no setting of leaf's, and so with a history short enough for that.
+sub fail_over_with_default_skip
+{
+	my ($self) = @_;
+	my $cluster = $self->{cluster};
+	my $draw = sub {
+		for my $visitor (map { $self->{crowd}->visitor($cluster->primary, $_) } @Torture::Schema::DATABASES)
+		{
+			$visitor->draw_segment_ids('small') for 1, 2;
+		}
+	};
+
+	$self->{crowd}->pause;
+	$self->{crowd}->await_obedience;
+	$cluster->settle;
+	$cluster->await_standby;
+	$self->stop($cluster->standby, 'immediate');
+
+	$cluster->primary->append_conf('postgresql.conf', "synchronous_standby_names = ''");
+	$cluster->primary->reload;
+	$draw->();
+
+	$self->stop($cluster->primary, one_of(qw(kill immediate)));
+	$cluster->prepare_default_skip;
+	$cluster->standby->start;
+	$cluster->fail_over(drop_allocator => chance(0.5));
+	$draw->();
+	$cluster->end_default_skip;
 	return;
 }
 

@@ -34,6 +34,12 @@ sub new
 	return bless { cluster => $cluster, crowd => $crowd }, $class;
 }
 
+# May the random server be one of the two peers?
+sub suits_peers
+{
+	return 0;
+}
+
 # Waits until the server has processes that meet the condition, and returns them.
 sub find_processes
 {
@@ -50,7 +56,7 @@ sub expect_delays
 {
 	my ($self) = @_;
 
-	$self->{crowd}->expect($_, '53000') for $self->{cluster}->servers;
+	$self->{crowd}->expect($_, '53000') for $self->{cluster}->servers, $self->{cluster}->peers;
 	return;
 }
 

@@ -24,7 +24,7 @@ sub weights
 		repoint_node => 2);
 }
 
-# A node has scopes only when its allocator is updated too, in whichever order.
+# A node has what is new only when its allocator is updated too, in whichever order.
 sub _update_shared_database
 {
 	my ($self, $server) = @_;
@@ -58,7 +58,6 @@ sub _busy_table
 			(map { [ $primary, 'postgres', $_ ] } qw(leaf_worker leaf_counter)),
 			[ $node, 'postgres', 'leaf_floor' ]) };
 
-	$table = 'leaf_alloc' unless $server->sql("SELECT to_regclass('$table')", db => $db);
 	return ($server, $db, $table);
 }
 
@@ -98,9 +97,11 @@ sub rewrite_table
 {
 	my ($self) = @_;
 	my ($server, $db, $table) = $self->_busy_table;
+	my @ways = ("VACUUM FULL $table", "CLUSTER $table USING ${table}_pkey");
 
 	$self->expect_delays;
-	$server->sql(one_of("VACUUM FULL $table", "CLUSTER $table USING ${table}_pkey"), db => $db);
+	push @ways, ("REPACK (CONCURRENTLY) $table") x 2 if $server->sql('SHOW server_version_num') >= 190000;
+	$server->sql(one_of(@ways), db => $db);
 	return;
 }
 
