@@ -194,6 +194,7 @@ attach_column(Attach *attach)
 	if (attach->draw.generator == GENERATOR_SEGMENT)
 		choose_tag(attach);
 
+	citus_prepare_columns(attach->columns);
 	attach_check_types(attach);
 	attach_check_workers(attach);
 	if (attach->is_bulk)

@@ -50,11 +50,6 @@ attach_check_types(const Attach *attach)
 					errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("column %s is a generated column", column_label(column)),
 					errhint("Make it a plain column first, with ALTER TABLE ... DROP EXPRESSION."));
-		if (column->identity && table_is_distributed(column->relid))
-			ereport(ERROR,
-					errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("Citus cannot drop the identity of column %s", column_label(column)),
-					errhint("Call undistribute_table(), attach the column, and distribute the table again."));
 		if (draws_numbers(&attach->draw) ? !type.holds_numbers : (type.base != UUIDOID && !type.is_text))
 			ereport(ERROR,
 					errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -92,6 +92,7 @@ detach_open(Detach *detach, Oid relid, const char *name)
 
 	detach->draw = named->draw;
 	detach->columns = family_lock(detach->root, find_family, named, AccessExclusiveLock);
+	citus_prepare_columns(detach->columns);
 }
 
 /* Returns the new sequence. */

@@ -74,6 +74,9 @@ extern void attach_check_strays(const Attach *attach, int64 stored, int64 drawn)
 extern void attach_check_width(const Attach *attach);
 extern void attach_check_layout_ahead(const Layout *layout, int64 highest);
 
+/* citus.c */
+extern void citus_prepare_columns(const List *columns);
+
 /* losses.c */
 extern void attach_report_defaults(const Attach *attach);
 extern void attach_report_sequence(const Attach *attach, Oid sequence);
