@@ -11,7 +11,6 @@ CREATE TABLE @extschema@.leaf_worker (
     token        bigint
 ) USING heap;
 SELECT pg_extension_config_dump('@extschema@.leaf_worker', '');
-GRANT SELECT ON @extschema@.leaf_worker TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE, TRUNCATE ON @extschema@.leaf_worker TO pg_database_owner;
 COMMENT ON TABLE @extschema@.leaf_worker IS 'snowflake worker IDs leased to nodes, or kept from them';
 COMMENT ON COLUMN @extschema@.leaf_worker.worker_id IS 'the worker ID';
@@ -88,7 +87,6 @@ CREATE TABLE @extschema@.leaf_floor (
     floor_id bigint NOT NULL
 ) USING heap;
 SELECT pg_extension_config_dump('@extschema@.leaf_floor', '');
-GRANT SELECT ON @extschema@.leaf_floor TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE, TRUNCATE ON @extschema@.leaf_floor TO pg_database_owner;
 COMMENT ON TABLE @extschema@.leaf_floor IS 'how far this node has got with each tag of its allocator';
 COMMENT ON COLUMN @extschema@.leaf_floor.biz_tag IS 'name of the tag';

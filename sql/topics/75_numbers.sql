@@ -27,7 +27,6 @@ CREATE TABLE @extschema@.leaf_counter (
     PRIMARY KEY (biz_tag, scope)
 ) USING heap;
 SELECT pg_extension_config_dump('@extschema@.leaf_counter', '');
-GRANT SELECT ON @extschema@.leaf_counter TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE, TRUNCATE ON @extschema@.leaf_counter TO pg_database_owner;
 COMMENT ON TABLE @extschema@.leaf_counter IS 'one row for each counter that leaf_next_number has drawn from';
 COMMENT ON COLUMN @extschema@.leaf_counter.biz_tag IS 'name of the tag; case-sensitive';

@@ -5,7 +5,6 @@
  */
 
 --! 1.1.0
-REVOKE SELECT ON @extschema@.leaf_counter, @extschema@.leaf_floor, @extschema@.leaf_worker FROM PUBLIC;
 GRANT SELECT ON @extschema@.leaf_alloc, @extschema@.leaf_counter, @extschema@.leaf_floor, @extschema@.leaf_grant,
     @extschema@.leaf_worker TO pg_database_owner, pg_monitor;
 

@@ -20,7 +20,6 @@
 #include "attach/attach.h"
 #include "attach/join.h"
 #include "cluster/cluster.h"
-#include "cluster/mark.h"
 #include "schema/schema.h"
 #include "segment/segment.h"
 

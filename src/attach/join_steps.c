@@ -20,7 +20,6 @@
 
 #include "attach/join.h"
 #include "cluster/cluster.h"
-#include "cluster/mark.h"
 #include "schema/schema.h"
 
 /* A transaction block could hold up all refills, or undo half of the change. */

@@ -12,7 +12,7 @@
 #include "access/xact.h"
 
 #include "attach/join.h"
-#include "cluster/mark.h"
+#include "cluster/cluster.h"
 
 PG_FUNCTION_INFO_V1(leaf_leave);
 

@@ -138,7 +138,30 @@ extern bool timeline_is_settled(void);
 extern void timeline_settle(void);
 extern void timeline_note_fork(void);
 extern bool timeline_row_must_skip(TransactionId xmin);
-extern int64 timeline_skip(const char *tag, int64 max_id, int32 segment_size);
 extern int64 timeline_skipped_max_id(const char *tag, int64 max_id, int32 segment_size, int64 capacity);
+
+/* ----------
+ * The lasting mark of a node, and changing it while clients draw (mark.c)
+ * ----------
+ */
+
+/*
+ * Call before reading leaf.allocator or leaf.worker_id.  This takes up what a
+ * join or a leave has stored for the database, and then raises cache_version.
+ * The result is for mark_admits().
+ */
+extern uint64 mark_notice_changes(void);
+
+/* Does the same first. */
+extern bool database_is_marked(void);
+
+/* For the worker, in the transaction that serves a request */
+extern bool mark_admits(uint64 changes);
+extern void mark_as_node(void);
+
+/* For a join or a leave, in this order */
+extern void mark_prepare_change(void);
+extern void mark_begin_change(void);
+extern void mark_write(bool is_node);
 
 #endif							/* LEAF_CLUSTER_H */

@@ -40,7 +40,7 @@
 #include "utils/inval.h"
 #include "utils/rel.h"
 
-#include "cluster/mark.h"
+#include "cluster/cluster.h"
 #include "runtime/runtime.h"
 #include "store/store.h"
 

@@ -10,7 +10,7 @@
  */
 #include "postgres.h"
 
-#include "cluster/mark.h"
+#include "cluster/cluster.h"
 #include "cluster/private.h"
 #include "schema/schema.h"
 #include "store/store.h"

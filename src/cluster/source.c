@@ -9,7 +9,7 @@
 
 #include "common/hashfn.h"
 
-#include "cluster/mark.h"
+#include "cluster/cluster.h"
 #include "cluster/private.h"
 
 /* A Citus worker has but one allocator, at whatever address. */

@@ -27,7 +27,7 @@
 #include "cluster/cluster.h"
 #include "key/private.h"
 #include "runtime/compat.h"
-#include "store/leaf_reading.h"
+#include "store/store.h"
 
 /* A scan records its progress after so many blocks, and then less and less often. */
 #define FIRST_STRIDE_BLOCKS 128

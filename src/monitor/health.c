@@ -43,6 +43,7 @@ leaf_problems(PG_FUNCTION_ARGS)
 	check_layouts(&health);
 	check_standbys(&health);
 	check_publications(&health);
+	check_keys(&health);
 	check_sequences(&health);
 	return (Datum) 0;
 }

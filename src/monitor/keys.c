@@ -13,8 +13,6 @@
 #include "key/key.h"
 #include "monitor/private.h"
 
-extern void check_keys(const Health *health);
-
 static void
 check_undone_keys(const Health *health)
 {

@@ -58,6 +58,9 @@ extern void check_columns(const Health *health);
 extern void check_allocator_is_known(const Health *health);
 extern void check_standbys(const Health *health);
 
+/* keys.c */
+extern void check_keys(const Health *health);
+
 /* sequences.c */
 extern void check_sequences(const Health *health);
 

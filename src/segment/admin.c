@@ -21,7 +21,6 @@
 #include "runtime/runtime.h"
 #include "schema/schema.h"
 #include "segment/private.h"
-#include "store/leaf_reading.h"
 #include "store/store.h"
 
 #define MAX_DESCRIPTION_CHARS 256

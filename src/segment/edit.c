@@ -8,7 +8,7 @@
 #include "postgres.h"
 
 #include "segment/private.h"
-#include "store/leaf_reading.h"
+#include "store/store.h"
 
 void
 edit_discard_tag(const char *tag)

@@ -26,7 +26,6 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "store/leaf_reading.h"
 #include "store/store.h"
 
 #define Anum_leaf_reading_biz_tag		1

@@ -13,7 +13,7 @@
 
 #include "access/xlog.h"
 
-#include "cluster/mark.h"
+#include "cluster/cluster.h"
 #include "segment/segment.h"
 #include "store/store.h"
 #include "worker/private.h"

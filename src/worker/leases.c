@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "cluster/mark.h"
+#include "cluster/cluster.h"
 #include "remote/remote.h"
 #include "snowflake/snowflake.h"
 #include "store/store.h"

@@ -23,7 +23,7 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
-#include "cluster/mark.h"
+#include "cluster/cluster.h"
 #include "remote/remote.h"
 #include "worker/private.h"
 
