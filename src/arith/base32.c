@@ -40,7 +40,7 @@ trim(Chars text)
 static int
 digit_value(int c)
 {
-	const char *digit = memchr(lower_digits, c, 32);
+	const char *digit = c != '\0' ? strchr(lower_digits, c) : NULL;
 
 	return digit ? (int) (digit - lower_digits) : -1;
 }

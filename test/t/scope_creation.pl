@@ -67,6 +67,14 @@ is($node->sql("BEGIN READ ONLY; SELECT leaf_next_scoped_id('ticket', 'reading');
 my $standby = $node->start_standby('standby');
 is($standby->sql("SELECT leaf_next_scoped_id('ticket', 'standby')"), 1, 'and so does its standby');
 
+is($node->sql(<<~'SQL'), 1_000_001, "a trigger on a node starts a scope above the table's IDs");
+	CREATE TABLE tickets (project text, id bigint, PRIMARY KEY (project, id));
+	CREATE TRIGGER id BEFORE INSERT ON tickets FOR EACH ROW EXECUTE FUNCTION leaf_assign_id(id, ticket, project);
+	INSERT INTO tickets VALUES ('imported', 1000000);
+	INSERT INTO tickets VALUES ('imported') RETURNING id
+	SQL
+cmp_ok($server->sql("SELECT leaf_next_scoped_id('ticket', 'imported')"), '>', 1_000_001, 'and takes the allocator along');
+
 $node->sql("CREATE ROLE clerk LOGIN");
 fails_with($node->attempt("SELECT leaf_next_scoped_id('ticket', 'reading')", user => 'clerk'),
 	'42501', qr/"ticket"/, 'on a node too, a scope needs a grant');
