@@ -39,7 +39,7 @@ CREATE TRIGGER mine BEFORE UPDATE ON leaf_alloc FOR EACH ROW EXECUTE FUNCTION su
 ALTER EXTENSION leaf DROP TABLE leaf_alloc;
 SELECT snowflake_reset_clock();
 
--- Anyone draws, and reads what a dump reads.
+-- Anyone draws, but does not read our tables.
 SET ROLE regress_leaf_user;
 INSERT INTO orders DEFAULT VALUES;
 SELECT leaf_next_id('order'), leaf_last_id('order'), snowflake_next_id('twitter') > 0 AS snowflake;

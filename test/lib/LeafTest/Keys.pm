@@ -20,7 +20,22 @@ use warnings FATAL => 'all';
 
 use Exporter 'import';
 
-our @EXPORT = qw(followed_table partitioned_table attach_partition insert triggers_of unseen);
+our @EXPORT = qw(start_afresh followed_table partitioned_table attach_partition add_idle_follower
+  insert scans_by_insert triggers_of unseen);
+
+=item start_afresh($client)
+
+Drops all that is in the schema C<public>, and creates leaf again.
+
+=cut
+
+sub start_afresh
+{
+	my ($client) = @_;
+
+	$client->sql('DROP SCHEMA public CASCADE; CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC; CREATE EXTENSION leaf');
+	return;
+}
 
 =item followed_table($client, $name, $type)
 
@@ -74,6 +89,24 @@ sub attach_partition
 	return "ALTER TABLE $table ATTACH PARTITION ${table}_2 FOR VALUES IN (2)";
 }
 
+=item add_idle_follower($client, $tag)
+
+Creates a table with a following trigger for the tag, whose column is gone.
+
+=cut
+
+sub add_idle_follower
+{
+	my ($client, $tag) = @_;
+
+	$client->sql(<<~"SQL");
+		CREATE TABLE former_$tag (id bigint DEFAULT leaf_next_key('$tag'));
+		SELECT leaf_follow('former_$tag', 'id');
+		ALTER TABLE former_$tag DROP id;
+		SQL
+	return;
+}
+
 =item insert($client, $table)
 
 Inserts a row of defaults, and returns its C<id>.
@@ -84,6 +117,26 @@ sub insert
 {
 	my ($client, $table) = @_;
 	return $client->sql("INSERT INTO $table DEFAULT VALUES RETURNING id");
+}
+
+=item scans_by_insert($session, $table)
+
+How often the table is scanned for one insert, in a transaction that has an XID
+and is rolled back.
+
+=cut
+
+sub scans_by_insert
+{
+	my ($session, $table) = @_;
+	my $count = "SELECT pg_stat_get_xact_numscans('$table'::regclass)";
+
+	$session->sql('BEGIN; SELECT pg_current_xact_id()');
+	my $before = $session->sql($count);
+	insert($session, $table);
+	my $scans = $session->sql($count) - $before;
+	$session->sql('ROLLBACK');
+	return $scans;
 }
 
 =item unseen($table, $id)
