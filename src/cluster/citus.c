@@ -25,6 +25,7 @@
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "cluster/private.h"
@@ -34,6 +35,9 @@
 
 /* A row of pg_dist_authinfo with this node ID is for any node. */
 #define ANY_NODE 0
+
+/* How the application_name of Citus's own connections begins */
+#define INTERNAL_CLIENT "citus_internal"
 
 /* A search of one of Citus's catalogs */
 typedef struct CitusScan
@@ -46,7 +50,7 @@ typedef struct CitusScan
 static const Refusal no_coordinator = {
 	.message = "Citus's workers do not know the address of their coordinator",
 	.detail = "They get their IDs from it.",
-	.hint = "Call citus_set_coordinator_host() on the coordinator.",
+	.hint = "On the coordinator, call citus_set_coordinator_host(), or start_metadata_sync_to_all_nodes() if that has been done.",
 };
 
 static CitusPlace place;
@@ -88,12 +92,12 @@ catalog_relid(const char *name)
 
 /* A catalog that is missing, as while Citus is created or dropped, has no rows. */
 static CitusScan
-scan_begin(Oid relid)
+scan_begin(Oid relid, Snapshot snapshot)
 {
 	CitusScan	scan = {.relation = OidIsValid(relid) ? try_table_open(relid, AccessShareLock) : NULL};
 
 	if (scan.relation != NULL)
-		scan.scan = systable_beginscan(scan.relation, InvalidOid, false, NULL, 0, NULL);
+		scan.scan = systable_beginscan(scan.relation, InvalidOid, false, snapshot, 0, NULL);
 	return scan;
 }
 
@@ -133,7 +137,7 @@ scan_integer(const CitusScan *scan, const char *column)
 static bool
 has_worker_group(Oid relid)
 {
-	CitusScan	scan = scan_begin(relid);
+	CitusScan	scan = scan_begin(relid, NULL);
 	bool		found = false;
 
 	while (!found && scan_next(&scan))
@@ -142,13 +146,34 @@ has_worker_group(Oid relid)
 	return found;
 }
 
+/*
+ * A worker whose metadata is not kept in sync has the catalogs of a new database,
+ * and yet Citus sends it queries.  A single node sends some to itself, but has a
+ * row by then, if an uncommitted one.
+ */
+static bool
+is_worker_without_metadata(void)
+{
+	SnapshotData uncommitted;
+	CitusScan	scan;
+	bool		has_nodes;
+
+	if (application_name == NULL || strncmp(application_name, INTERNAL_CLIENT, strlen(INTERNAL_CLIENT)) != 0)
+		return false;
+	InitDirtySnapshot(uncommitted);
+	scan = scan_begin(node_relid, &uncommitted);
+	has_nodes = scan_next(&scan);
+	scan_end(&scan);
+	return !has_nodes;
+}
+
 static CitusPlace
 read_place(void)
 {
 	if (!OidIsValid(local_group_relid = catalog_relid("pg_dist_local_group")))
 		return CITUS_ABSENT;
 	node_relid = catalog_relid("pg_dist_node");
-	if (has_worker_group(local_group_relid))
+	if (has_worker_group(local_group_relid) || is_worker_without_metadata())
 		return CITUS_WORKER;
 	return has_worker_group(node_relid) ? CITUS_COORDINATOR : CITUS_SINGLE_NODE;
 }
@@ -192,7 +217,7 @@ scan_to_coordinator(CitusScan *scan)
 const Refusal *
 citus_refusal(void)
 {
-	CitusScan	scan = scan_begin(catalog_relid("pg_dist_node"));
+	CitusScan	scan = scan_begin(catalog_relid("pg_dist_node"), NULL);
 	bool		found = scan_to_coordinator(&scan);
 
 	scan_end(&scan);
@@ -229,7 +254,7 @@ names_host(const char *options)
 static int32
 append_coordinator(StringInfo conninfo)
 {
-	CitusScan	scan = scan_begin(catalog_relid("pg_dist_node"));
+	CitusScan	scan = scan_begin(catalog_relid("pg_dist_node"), NULL);
 	int32		node_id;
 
 	if (!scan_to_coordinator(&scan))
@@ -258,7 +283,7 @@ citus_owner(void)
 static const char *
 credentials(const char *role, int32 node_id)
 {
-	CitusScan	scan = scan_begin(catalog_relid("pg_dist_authinfo"));
+	CitusScan	scan = scan_begin(catalog_relid("pg_dist_authinfo"), NULL);
 	const char *options = NULL;
 
 	while (scan_next(&scan))

@@ -13,10 +13,10 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
-#include "catalog/partition.h"
 #include "catalog/pg_subscription.h"
 #include "catalog/pg_subscription_rel.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -25,12 +25,29 @@
 #include "cluster/private.h"
 #include "schema/schema.h"
 
+typedef struct DrawingFunction
+{
+	const char *name;
+	enum
+	{
+		FROM_TAG, FROM_SCOPE, FROM_CLOCK
+	}			source;
+} DrawingFunction;
+
 typedef struct SubscribedDraw
 {
 	Oid			relid;
-	const char *tag;			/* NULL for snowflake IDs */
-	bool		is_scoped;
+	const DrawingFunction *function;
+	const char *tag;
 } SubscribedDraw;
+
+static const DrawingFunction functions[] = {
+	{"leaf_next_id", FROM_TAG},
+	{"leaf_next_key", FROM_TAG},
+	{"leaf_next_scoped_id", FROM_SCOPE},
+	{"leaf_assign_id", FROM_SCOPE},
+	{"snowflake_next_id", FROM_CLOCK},
+};
 
 static MemoryContext context;
 static bool is_known;
@@ -98,25 +115,52 @@ tables_of(const List *subscriptions)
 }
 
 static void
-add_draws(const List *uses, bool is_segment, bool is_scoped)
+add_draw(const SubscribedDraw *draw)
 {
+	MemoryContext caller_context = MemoryContextSwitchTo(context);
+	SubscribedDraw *copy = palloc(sizeof(SubscribedDraw));
+
+	*copy = (SubscribedDraw) {draw->relid, draw->function, draw->tag != NULL ? pstrdup(draw->tag) : NULL};
+	draws = lappend(draws, copy);
+	MemoryContextSwitchTo(caller_context);
+}
+
+/* A default may make something of an ID, such as an order number. */
+static bool
+add_calls(Node *node, void *draw_arg)
+{
+	SubscribedDraw *draw = draw_arg;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, FuncExpr))
+	{
+		const char *name = get_func_name(((FuncExpr *) node)->funcid);
+
+		if (name != NULL && strcmp(name, draw->function->name) == 0 &&
+			(draw->tag = literal_text(first_argument((FuncExpr *) node))) != NULL)
+			add_draw(draw);
+	}
+	return expression_tree_walker(node, add_calls, draw_arg);
+}
+
+static void
+add_draws(const DrawingFunction *function)
+{
+	List	   *uses = function_uses(function->name);
 	ListCell   *cell;
 
 	foreach(cell, uses)
 	{
 		const FunctionUse *use = lfirst(cell);
-		Oid			root = partition_root(use->column->relid);
-		MemoryContext caller_context;
-		SubscribedDraw *draw;
+		SubscribedDraw draw = {partition_root(use->column->relid), function, use->tag};
 
-		if ((is_segment && use->tag == NULL) || !list_member_oid(tables, root))
+		if (!list_member_oid(tables, draw.relid))
 			continue;
-
-		caller_context = MemoryContextSwitchTo(context);
-		draw = palloc(sizeof(SubscribedDraw));
-		*draw = (SubscribedDraw) {root, is_segment ? pstrdup(use->tag) : NULL, is_scoped};
-		draws = lappend(draws, draw);
-		MemoryContextSwitchTo(caller_context);
+		if (function->source == FROM_CLOCK || use->tag != NULL)
+			add_draw(&draw);
+		else
+			add_calls(use->column->expression, &draw);
 	}
 }
 
@@ -137,9 +181,8 @@ read_subscriptions(void)
 	tables = list_copy(relids);
 	MemoryContextSwitchTo(caller_context);
 
-	add_draws(list_concat(function_uses("leaf_next_id"), function_uses("leaf_next_key")), true, false);
-	add_draws(scoped_id_uses(), true, true);
-	add_draws(function_uses("snowflake_next_id"), false, false);
+	for (size_t i = 0; i < lengthof(functions); i++)
+		add_draws(&functions[i]);
 }
 
 static void
@@ -172,9 +215,11 @@ subscriptions_write_tables(void)
 static bool
 draws_from_tag(const SubscribedDraw *draw, const char *tag)
 {
-	if (tag == NULL || draw->tag == NULL)
-		return tag == draw->tag;
-	return draw->is_scoped ? tag_is_scope_of(tag, draw->tag) : strcmp(tag, draw->tag) == 0;
+	if (draw->function->source == FROM_CLOCK)
+		return tag == NULL;
+	if (tag == NULL)
+		return false;
+	return draw->function->source == FROM_SCOPE ? tag_is_scope_of(tag, draw->tag) : strcmp(tag, draw->tag) == 0;
 }
 
 /* One such table that draws from a tag, or InvalidOid */

@@ -329,7 +329,7 @@ run_query(const RemoteQuery *query)
 	PGresult   *next;
 
 	if (!libpq()->sendQueryParams(connection, query->sql, query->count, query->types, query->values,
-						   NULL, NULL, 0))
+								  NULL, NULL, 0))
 		report_lost_connection();
 
 	/* An error may follow the row, so the last result is the one to trust. */

@@ -26,7 +26,7 @@ sub max_id
 open_shop($_) for $publisher, $subscriber;
 place_orders($publisher, 100);
 
-my ($publish, $subscribe) = doc_examples('logical-replication', 'Logical replication');
+my ($publish, $subscribe) = doc_examples('replication', 'Logical replication');
 $subscribe =~ s/host=publisher dbname=shop/${\ $publisher->connstr} dbname=postgres/ or die 'no publisher';
 $publisher->sql($publish);
 $subscriber->sql($subscribe);
