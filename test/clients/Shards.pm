@@ -151,7 +151,7 @@ The manual's F<leaf.sql>, for C<new_project>, and its command that runs that.
 sub hook_files
 {
 	my ($generator) = @_;
-	return ('leaf.sql' => $hook =~ s/'sequence'/'$generator'/r);
+	return ('leaf.sql' => $generator eq 'segment' ? with_segments($hook) : $hook);
 }
 
 sub run_hook

@@ -1,4 +1,5 @@
-# A Django project takes the manual's hook, and its own commands work as before.
+# A Django project takes the manual's hook, and its own commands work as before: with
+# segments on a lone server, and with its sequences on two shards.
 # Django 3.2 makes serial keys, and 5.2 identity columns.
 
 use strict;
@@ -9,17 +10,23 @@ use lib 'test/clients';
 use LeafTest;
 use LeafTest::Docs;
 use PostgreSQL::Test::Utils;
+use Shards;
 use Shop;
 use Test::More;
 
-my ($hook, $rewind, $detach) = doc_examples('clients', 'Django');
+my ($hook, $rewind, $drop_default) = doc_examples('clients', 'Django');
 my $python;
 
 my %project = (
 	'settings.py' => <<~'PYTHON',
+		import os
+
 		SECRET_KEY = "test"
 		INSTALLED_APPS = ["django.contrib.contenttypes", "django.contrib.auth", "shop"]
-		DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", "NAME": "shop", "USER": "keeper"}}
+		DATABASES = {
+		    "default": {"ENGINE": "django.db.backends.postgresql", "NAME": os.environ["PGDATABASE"], "USER": "keeper"},
+		    "cache": {"ENGINE": "django.db.backends.sqlite3", "NAME": "cache.db"},
+		}
 		DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
 		PYTHON
 	'shop/__init__.py' => '',
@@ -59,7 +66,7 @@ my %project = (
 		        for key, loaded in zip(add_book(), (3, 50000, 40)):
 		            self.assertGreater(key, loaded)
 		        with connection.cursor() as cursor:
-		            cursor.execute("SELECT leaf_last_id('public.shop_author.id')")
+		            cursor.execute("SELECT leaf.leaf_last_id('public.shop_author.id')")
 		            self.assertEqual(cursor.fetchone()[0], Author.objects.get(name="new").id)
 
 		    test_again = test_keys
@@ -102,11 +109,13 @@ sub try_django
 	is(add_book(), '1 1 1', 'the project starts on sequences');
 	my $tables = keys_of($node)->{sequence};
 
-	write_files('shop/apps.py' => $hook);
+	write_files('shop/apps.py' => with_segments($hook));
 	manage('migrate');
 	is_deeply(keys_of($node), { leaf => $tables }, "migrate moves every key, Django's own too");
 	is(add_book(), '2 2 2', 'which go on');
 	like(manage(qw(makemigrations --check)), qr/No changes/, 'Django sees nothing to migrate');
+
+	like(manage(qw(migrate --database cache)), qr/shop.0001_initial... OK/, 'the hook passes over SQLite');
 
 	manage(qw(loaddata books));
 	is(add_book(), '4 50001 41', 'keys pass those that loaddata brings');
@@ -131,27 +140,57 @@ sub try_django
 	$node->sql($rewind, %shop);
 	is(add_book(), '1 1 1', 'or start again after a rewind');
 
-	$node->sql($detach, %shop);
 	append_to_file('shop/models.py', "    id = models.BigIntegerField(primary_key=True)\n");
-	migrate();
-	is(keys_of($node)->{other}, 'shop_review', 'a key that is detached becomes a plain field');
+	manage(qw(makemigrations shop --name plain));
+	write_files('shop/migrations/0004_plain.py' => slurp_file('shop/migrations/0004_plain.py') =~
+		  s/operations = \[\K/migrations.RunSQL("""$drop_default""", migrations.RunSQL.noop),/r);
+	manage('migrate');
+	is(keys_of($node)->{other}, 'shop_review', "with the manual's step, a key becomes a plain field");
 	manage(qw(migrate shop 0003));
 	is_deeply(keys_of($node), { leaf => "$tables shop_review" }, 'and is attached again when that is undone');
 
-	like(manage('test'), qr/^System check identified no issues/m, 'tests with fixtures pass');
+	like(manage('test'), qr/^System check identified no issues/m, 'tests with fixtures pass, where that step comes before the hook');
 	like(manage(qw(test --parallel 2 -v2)), qr/^System check identified no issues/m, 'and in cloned databases');
 	is($node->sql("SELECT count(*) FROM pg_database WHERE datname ~ '^test_'"), 0, 'which are dropped');
 	return;
 }
 
+sub try_shards
+{
+	my %models = (
+		authors => 'class Author(models.Model):',
+		books => "class Book(models.Model):\n    id = models.BigAutoField(primary_key=True)\n    author = models.ForeignKey(Author, models.CASCADE)",
+		reviews => "class Review(models.Model):\n    book = models.ForeignKey(Book, models.CASCADE)");
+
+	new_project(%project{qw(settings.py shop/__init__.py)}, 'shop/apps.py' => $hook);
+	on_two_shards(
+		models => sub {
+			write_files('shop/models.py' => join "\n", 'from django.db import models',
+				map { "$models{$_}\n    class Meta: db_table = '$_'" } @_);
+			manage(qw(makemigrations shop));
+		},
+		migrate => sub { manage('migrate') },
+		diff => sub { manage(qw(makemigrations --dry-run)) =~ s/No changes detected//r },
+		add => sub { manage(qw(shell -v0 -c), <<~'PYTHON') });
+			from shop import models
+			book = models.Book.objects.create(author=models.Author.objects.create())
+			reviews = [models.Review.objects.create(book=book)] if hasattr(models, "Review") else []
+			print(book.author.id, book.id, *[review.id for review in reviews])
+			PYTHON
+	return;
+}
+
+local $ENV{DJANGO_SETTINGS_MODULE} = 'settings';
+
 for ([ debian => 'python3' ], [ conda => "$ENV{LEAF_FRAMEWORKS}/python/bin/python" ])
 {
 	(my $source, $python) = @$_;
 	my $node = empty_shop($source);
-	local @ENV{qw(PGHOST PGPORT DJANGO_SETTINGS_MODULE)} = ($node->host, $node->port, 'settings');
+	local @ENV{qw(PGHOST PGPORT PGDATABASE)} = ($node->host, $node->port, 'shop');
 
 	new_project(%project);
 	subtest 'Django ' . manage('--version'), \&try_django, $node;
 }
+subtest 'two shards', \&try_shards;
 
 done_testing();

@@ -75,10 +75,11 @@ sub update_schema
 	return output_of(qw(php doctrine.php orm:schema-tool:update --complete), $option);
 }
 
+# Doctrine compares a sequence's minimum, but changes only its increment.
 on_two_shards(
 	models => sub { write_files('models/models.php' => join "\n", '<?php use Doctrine\ORM\Mapping as ORM;', @models{@_}) },
 	migrate => sub { update_schema('--force'); run_hook() },
-	diff => sub { update_schema('--dump-sql') },
+	diff => sub { update_schema('--dump-sql') =~ s/ALTER SEQUENCE (authors_id_seq INCREMENT BY 1|book_numbers INCREMENT BY 50);\s*//gr },
 	add => sub { output_of(qw(php add.php)) });
 
 done_testing();

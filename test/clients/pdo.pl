@@ -14,7 +14,7 @@ my ($add_author) = doc_examples('clients', 'PDO');
 my $node = empty_shop('main');
 my $keeper = $node->session(db => 'shop', user => 'keeper');
 
-$keeper->sql($_) for $BOOKS, doc_examples('clients', 'Clients'), <<~'SQL';
+$keeper->sql($_) for $BOOKS, with_segments(doc_examples('clients', 'Clients')), <<~'SQL';
 	CREATE TABLE visits (id serial PRIMARY KEY);
 	INSERT INTO books (id) VALUES (500);
 	INSERT INTO genres (id) VALUES (70);
@@ -53,7 +53,7 @@ my $add_book = <<~'PHP';
 is(php($add_book, 'false'), '1 1 501 71 71 2', 'each table gives its own key, beside one on a sequence');
 is(php($add_book, 'true'), '3 2 502 72 72 4', 'also with emulated prepares');
 
-$keeper->sql("SELECT leaf_attach('authors', 'id', 'snowflake'); SELECT leaf_follow('authors', 'id')");
+$keeper->sql("SELECT leaf.leaf_attach('authors', 'id', 'snowflake'); SELECT leaf.leaf_follow('authors', 'id')");
 my $key = php('echo add_author($db, "Sue");', 'false');
 is($key, $keeper->sql("SELECT id FROM authors WHERE name = 'Sue' AND id > 2 ^ 53"), 'and a snowflake ID');
 

@@ -28,6 +28,10 @@ my %project = (
 		  addFields.call(this, fields.map((field) => ({ ...field, dataTypeID: TEXT_TYPE_FOR[field.dataTypeID] ?? field.dataTypeID })));
 		};
 
+		// The schema engine leaves a timer behind, which would keep each command waiting for a minute.
+		const startTimer = setTimeout;
+		globalThis.setTimeout = (...call) => (call[1] >= 60000 ? startTimer(...call).unref() : startTimer(...call));
+
 		export const adapter = new PrismaPg({ allowExitOnIdle: true });
 		TS
 	'prisma.config.ts' => <<~'TS',

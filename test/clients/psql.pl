@@ -10,6 +10,7 @@ use LeafTest::Docs;
 use Shop;
 use Test::More;
 
+my ($clone) = doc_examples('clients', 'A schema for each tenant');
 my $node = empty_shop('main');
 my $keeper = $node->session(db => 'shop', user => 'keeper');
 
@@ -36,7 +37,7 @@ sub copy_to
 	return;
 }
 
-$keeper->sql($_) for $BOOKS, doc_examples('clients', 'Clients'),
+$keeper->sql($_) for $BOOKS, with_segments(doc_examples('clients', 'Clients')),
   'GRANT SELECT, INSERT ON authors, books, genres, book_genres TO clerk',
   map { "CREATE DATABASE $_" } qw(schema_only data_only tables_only);
 is(add_book('shop'), '1|1|1', 'a role with only SELECT and INSERT draws keys');
@@ -59,7 +60,7 @@ my @drawn = split /\|/, add_book('shop');
 is(scalar(grep { $keys[$_] > $drawn[$_] } 0 .. 2),
 	3, 'a data-only dump goes on above what the source has buffered');
 
-$node->sql('CREATE EXTENSION leaf', db => 'tables_only', user => 'keeper');
+$node->sql('CREATE SCHEMA leaf; CREATE EXTENSION leaf SCHEMA leaf', db => 'tables_only', user => 'keeper');
 copy_to('tables_only', map { "--table=$_" } qw(authors books genres book_genres));
 is(add_book('tables_only'), '900003|20003|4', 'a dump of tables goes on above their rows');
 
@@ -68,5 +69,11 @@ for my $database (qw(schema_only data_only tables_only))
 	$node->sql('INSERT INTO authors (id) VALUES (5000000)', db => $database, user => 'clerk');
 	like(add_book($database), qr/^5000001\|/, "$database is still followed");
 }
+
+$keeper->sql("CREATE SCHEMA template; CREATE SCHEMA acme; CREATE TABLE template.orders (id bigserial); SELECT leaf.leaf_attach_all()");
+$keeper->sql($clone);
+is($keeper->sql("SELECT biz_tag FROM leaf.leaf_columns WHERE relation = 'acme.orders'::regclass"), 'acme.orders.id', 'a tenant gets a tag');
+is($keeper->sql('INSERT INTO acme.orders VALUES (70000)' . ";\nINSERT INTO acme.orders DEFAULT VALUES RETURNING id"), 70001, 'which is followed');
+is($keeper->sql('INSERT INTO template.orders DEFAULT VALUES RETURNING id'), 1, "and is not the template's");
 
 done_testing();

@@ -1,5 +1,5 @@
 # A Rails application takes the manual's initializer, and its own commands work
-# as before.
+# as before: with segments on a lone server, and with its sequences on two shards.
 
 use strict;
 use warnings FATAL => 'all';
@@ -9,17 +9,18 @@ use lib 'test/clients';
 use LeafTest;
 use LeafTest::Docs;
 use PostgreSQL::Test::Utils;
+use Shards;
 use Shop;
 use Test::More;
 
-my ($initializer) = doc_examples('clients', 'Rails');
+my ($initializer, $tasks) = doc_examples('clients', 'Rails');
 my $node = empty_shop('main');
 
 # Rails' fixtures need a superuser, to disable the triggers of foreign keys.
 $node->sql('CREATE ROLE tester LOGIN SUPERUSER');
 
 local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);
-new_project(
+my %application = (
 	'config.ru' => '',
 	'Rakefile' => qq(require_relative "config/application"\nRails.application.load_tasks\n),
 	'config/environment.rb' => qq(require_relative "application"\nRails.application.initialize!\n),
@@ -29,7 +30,7 @@ new_project(
 		require "pathname"
 		require "rails/commands"
 		RUBY
-	'config/application.rb' => <<~'RUBY',
+	'config/application.rb' => <<~'RUBY');
 		require "rails"
 		require "active_record/railtie"
 		require "rails/test_unit/railtie"
@@ -41,6 +42,24 @@ new_project(
 		  end
 		end
 		RUBY
+
+sub start_application
+{
+	my (%files) = @_;
+
+	new_project(%application, %files);
+	return chmod 0755, 'bin/rails';
+}
+
+sub add_hook
+{
+	my ($text) = @_;
+
+	append_to_file('Rakefile', $tasks);
+	return write_files('config/initializers/leaf.rb' => $text);
+}
+
+start_application(
 	'config/database.yml' => <<~'YAML',
 		development: {adapter: postgresql, database: shop, username: keeper}
 		test: {adapter: postgresql, database: shop_test, username: tester}
@@ -84,12 +103,11 @@ new_project(
 		    test "keys pass the fixtures #{n}" do
 		      loaded = [Author, Book, Genre].map { |model| model.maximum(:id) }
 		      Book.add.zip(loaded) { |key, highest| assert_operator key, :>, highest }
-		      assert_equal Book.maximum(:id), Book.connection.select_value("SELECT leaf_last_id('public.books.id')")
+		      assert_equal Book.maximum(:id), Book.connection.select_value("SELECT leaf.leaf_last_id('public.books.id')")
 		    end
 		  end
 		end
 		RUBY
-chmod 0755, 'bin/rails';
 
 sub rails
 {
@@ -106,7 +124,7 @@ sub add_book
 rails(qw(db:create db:migrate));
 is(add_book(), '1 1 1', 'the application starts on sequences');
 
-write_files('config/initializers/leaf.rb' => $initializer);
+add_hook(with_segments($initializer));
 rails('db:migrate');
 is_deeply(keys_of($node), { leaf => 'authors books genres' }, 'db:migrate moves every key');
 is(add_book(), '2 2 2', 'which go on');
@@ -144,13 +162,62 @@ for my $databases (qw(new truncated))
 }
 
 rails('db:truncate_all');
-is($node->sql('SELECT count(*) FROM leaf_alloc', db => 'shop'), 0, 'truncate_tables removes the tags');
-is(add_book(), '1 1 1', 'which come back by themselves');
+like(add_book(), qr/^5\d{3} /, 'IDs go on after truncate_all');
 
 rails(qw(db:drop db:create db:schema:load db:schema:dump));
 is(slurp_file('db/schema.rb'), $schema, 'schema.rb survives a load and a dump');
 is(add_book(), '1 1 1', 'and the loaded database takes inserts');
 $node->sql('INSERT INTO authors VALUES (2)', db => 'shop', user => 'keeper');
 is(add_book(), '3 2 2', 'and is followed');
+
+# Both shards are in one application, beside a database that is not PostgreSQL.
+subtest 'two shards' => sub {
+	my %tables = (authors => ':authors, id: :serial', books => ':books', reviews => ':reviews');
+	my %parents = (books => 'author', reviews => 'book');
+	my $version = 0;
+
+	start_application(
+		'config/database.yml' => <<~'YAML',
+			development:
+			  east1: {adapter: postgresql, database: east1}
+			  west1: {adapter: postgresql, database: west1}
+			  cache: {adapter: sqlite3, database: cache.db, migrations_paths: none}
+			YAML
+		'add.rb' => <<~'RUBY');
+			ActiveRecord::Base.establish_connection(ENV["PGDATABASE"].to_sym)
+			Author, Book, Review = %w[authors books reviews].map { |name| Class.new(ActiveRecord::Base) { self.table_name = name } }
+			rows = [Author.create!]
+			rows << Book.create!(author_id: rows[0].id)
+			rows << Review.create!(book_id: rows[1].id) if ARGV.include?("reviews")
+			puts rows.map(&:id).join(" ")
+			RUBY
+	add_hook($initializer);
+
+	my ($server, $east, $west) = on_two_shards(
+		models => sub {
+			for my $table (@_[ $version .. $#_ ])
+			{
+				my $columns = $parents{$table} ? "t.references :$parents{$table}, foreign_key: true" : 't.text :name';
+
+				$version++;
+				write_files("db/migrate/${version}_create_$table.rb" => <<~"RUBY");
+					class Create\u$table < ActiveRecord::Migration[6.1]
+					  def change = create_table($tables{$table}) { |t| $columns }
+					end
+					RUBY
+			}
+		},
+		migrate => sub { rails("db:migrate:$ENV{PGDATABASE}") },
+		diff => sub { slurp_file('db/west1_schema.rb') eq slurp_file('db/schema.rb') ? '' : 'the shards have different schema files' },
+		add => sub { rails(qw(runner add.rb), @_) });
+
+	for my $command (qw(db:migrate db:prepare))
+	{
+		$server->sql('SELECT leaf.leaf_detach_all()', db => $_) for $east, $west;
+		rails($command);
+		is($server->sql('SELECT count(*) FROM leaf.leaf_columns', db => $_), 3, "$command attaches $_ with no migration pending")
+		  for $east, $west;
+	}
+};
 
 done_testing();

@@ -1,5 +1,6 @@
 # An Alembic project takes the manual's lines.  Its models insert in batches as
-# before, and autogenerate finds nothing to change.
+# before, and autogenerate finds nothing to change: with segments on a lone server,
+# and with its sequences on two shards.
 
 use strict;
 use warnings FATAL => 'all';
@@ -9,14 +10,15 @@ use lib 'test/clients';
 use LeafTest;
 use LeafTest::Docs;
 use PostgreSQL::Test::Utils;
+use Shards;
 use Shop;
 use Test::More;
 
 my ($lines) = doc_examples('clients', 'SQLAlchemy and Alembic');
 my $node = empty_shop('main');
-my $url = 'postgresql+psycopg://keeper@/shop';
+my $url = 'postgresql+psycopg://keeper@/';
 
-local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);
+local @ENV{qw(PGHOST PGPORT PGDATABASE)} = ($node->host, $node->port, 'shop');
 new_project('models.py' => <<~'PYTHON');
 	from sqlalchemy import BigInteger, Column, ForeignKey, Identity, Table
 	from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
@@ -95,13 +97,24 @@ sub add_books
 		PYTHON
 }
 
-alembic(qw(init migrations));
-edit('alembic.ini', qr/^sqlalchemy.url = \K.*/m, $url);
-edit('migrations/env.py', qr/^target_metadata = None/m, "from models import Base\ntarget_metadata = Base.metadata");
+sub start_alembic
+{
+	alembic(qw(init migrations));
+	edit('alembic.ini', qr/^sqlalchemy.url = \K.*/m, $url);
+	return edit('migrations/env.py', qr/^target_metadata = None/m, "from models import Base\ntarget_metadata = Base.metadata");
+}
+
+sub add_hook
+{
+	my ($hook) = @_;
+	return edit('migrations/env.py', qr/^ {8}context\.configure\(.*run_migrations\(\)\n/ms, $hook =~ s/^(?=.)/        /gmr);
+}
+
+start_alembic();
 migrate();
 is((add_books(1))[0], 4, 'on sequences, a flush sends a statement for each table');
 
-edit('migrations/env.py', qr/^ {8}context\.configure\(.*run_migrations\(\)\n/ms, $lines =~ s/^(?=.)/        /gmr);
+add_hook(with_segments($lines));
 alembic(qw(upgrade head));
 is_deeply(keys_of($node), { leaf => 'authors books genres' }, 'upgrade moves every key');
 
@@ -138,5 +151,38 @@ alembic(qw(downgrade base));
 alembic(qw(upgrade head));
 is_deeply(keys_of($node), { leaf => 'authors books genres reviews' }, 'the migrations run down and up again');
 is((add_books(1))[0], 4, 'to tables that take inserts');
+
+subtest 'two shards' => sub {
+	my %columns = (
+		authors => 'Column("id", Integer, primary_key=True)',
+		books => 'Column("id", BigInteger, Identity(always=True), primary_key=True), Column("author_id", ForeignKey("authors.id"))',
+		reviews => 'Column("id", BigInteger, primary_key=True), Column("book_id", ForeignKey("books.id"))');
+
+	new_project();
+	start_alembic();
+	add_hook($lines =~ s/(?=include_object=)/compare_server_default=True, /r);
+	on_two_shards(
+		models => sub {
+			write_files('models.py' => join "\n", <<~'PYTHON', map { qq(Table("$_", Base.metadata, $columns{$_})) } @_);
+				from sqlalchemy import *
+				from sqlalchemy.orm import declarative_base
+
+				Base = declarative_base()
+				PYTHON
+			alembic(qw(revision --autogenerate));
+		},
+		migrate => sub { alembic(qw(upgrade head)) },
+		diff => sub { alembic('check') =~ s/No new upgrade operations detected\.//r },
+		add => sub { python('-c', <<~"PYTHON") });
+			from models import *
+
+			with create_engine("$url").begin() as connection:
+			    keys = []
+			    for table in Base.metadata.sorted_tables:
+			        row = {key.parent.name: keys[-1] for key in table.foreign_keys}
+			        keys += connection.execute(table.insert().values(row)).inserted_primary_key
+			print(*keys)
+			PYTHON
+};
 
 done_testing();
