@@ -6,6 +6,7 @@
  * No index leads from a tag to its tables, and a new connection cannot afford to
  * read every default in the database.  So connections share a directory of the
  * defaults and following triggers that name a tag.  It only has to miss none.
+ * A domain's default can change with no new row, so it is read at each lookup.
  *
  * Nothing tells us of a new one, but it has a new OID.  So each lookup searches the
  * two catalogs for the OIDs that have been assigned since the directory was last
@@ -30,6 +31,7 @@
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -38,6 +40,9 @@
 
 /* Starting afresh clears out stale entries.  No OID counter comes round this soon. */
 #define LIFETIME_MS (10 * 60 * 1000)
+
+/* Under this key are the domains of followed columns.  No tag or OID has it. */
+#define DOMAINS_KEY 0
 
 #define directory_size(count) (offsetof(Directory, entries) + (count) * sizeof(DirectoryEntry))
 
@@ -60,20 +65,18 @@ typedef struct Catalog
 static uint32
 hash_tag(const char *tag)
 {
-	return hash_bytes((const unsigned char *) tag, (int) strlen(tag));
+	return hash_bytes((const unsigned char *) tag, (int) strlen(tag)) | 1;
 }
 
 static void
-add_entry(Update *update, const char *tag, Oid relid)
+add_entry(Update *update, uint32 key, Oid object)
 {
-	if (tag == NULL)
-		return;
 	if (update->directory->count == update->capacity)
 	{
 		update->capacity = update->capacity * 2 + 1;
 		update->directory = repalloc(update->directory, directory_size(update->capacity));
 	}
-	update->directory->entries[update->directory->count++] = (DirectoryEntry) {hash_tag(tag), relid};
+	update->directory->entries[update->directory->count++] = (DirectoryEntry) {key, object};
 }
 
 static void
@@ -81,18 +84,30 @@ read_default(Update *update, HeapTuple row, TupleDesc desc)
 {
 	bool		isnull;
 	Node	   *expression = stringToNode(TextDatumGetCString(heap_getattr(row, Anum_pg_attrdef_adbin, desc, &isnull)));
+	const char *tag = draw_from_expression(expression).tag;
 
-	add_entry(update, draw_from_expression(expression).tag, ((Form_pg_attrdef) GETSTRUCT(row))->adrelid);
+	if (tag != NULL)
+		add_entry(update, hash_tag(tag), ((Form_pg_attrdef) GETSTRUCT(row))->adrelid);
 }
 
-/* This is for columns whose default is their domain's. */
 static void
 read_trigger(Update *update, HeapTuple row, TupleDesc desc)
 {
-	Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(row);
+	const FollowTrigger *trigger;
+	Oid			type;
 
-	if (form->tgfoid == leaf_function_oid(FUNCTION_FOLLOW_ROW))
-		add_entry(update, follow_trigger_from_row(row, desc)->tag, form->tgrelid);
+	if (((Form_pg_trigger) GETSTRUCT(row))->tgfoid != leaf_function_oid(FUNCTION_FOLLOW_ROW))
+		return;
+	trigger = follow_trigger_from_row(row, desc);
+	if (trigger->tag != NULL)
+		add_entry(update, hash_tag(trigger->tag), trigger->relid);
+
+	type = get_atttype(trigger->relid, get_attnum(trigger->relid, trigger->column_name));
+	if (type >= FirstNormalObjectId)
+	{
+		add_entry(update, DOMAINS_KEY, type);
+		add_entry(update, type, trigger->relid);
+	}
 }
 
 static const Catalog catalogs[] = {
@@ -240,18 +255,35 @@ current_directory(void)
 	return update.directory;
 }
 
-/* OIDs, among them perhaps some of tables that have left the tag or are gone.  Not for a standby. */
-List *
-directory_tables(const char *tag)
+static List *
+look_up(const Directory *directory, uint32 key)
 {
-	const Directory *directory = current_directory();
-	uint32		hash = hash_tag(tag);
-	List	   *relids = NIL;
+	List	   *objects = NIL;
 
 	for (int i = 0; i < directory->count; i++)
 	{
-		if (directory->entries[i].tag_hash == hash)
-			relids = lappend_oid(relids, directory->entries[i].relid);
+		if (directory->entries[i].key == key)
+			objects = lappend_oid(objects, directory->entries[i].object);
 	}
+	return objects;
+}
+
+/* OIDs, among them perhaps some of tables that have left the tag or are gone.  Not for a standby. */
+List *
+directory_tables(const char *tag, bool *has_domains)
+{
+	const Directory *directory = current_directory();
+	List	   *relids = look_up(directory, hash_tag(tag));
+	List	   *domains = look_up(directory, DOMAINS_KEY);
+	ListCell   *cell;
+
+	foreach(cell, domains)
+	{
+		const char *named = draw_from_expression(domain_default(lfirst_oid(cell))).tag;
+
+		if (named != NULL && strcmp(named, tag) == 0)
+			relids = list_concat(relids, look_up(directory, lfirst_oid(cell)));
+	}
+	*has_domains = domains != NIL;
 	return relids;
 }

@@ -160,10 +160,12 @@ follower_of_trigger(const FollowTrigger *trigger)
 static List *
 tables_on_tag(const char *tag)
 {
-	List	   *named = directory_tables(tag);
+	bool		has_domains;
+	List	   *named = directory_tables(tag, &has_domains);
 	List	   *relids = list_copy(named);
 	ListCell   *cell;
 
+	domains_matter |= has_domains;
 	foreach(cell, named)
 	{
 		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_PARTITIONED_TABLE)
@@ -183,6 +185,7 @@ tag_followers(const char *tag)
 	List	   *relids;
 	ListCell   *cell;
 
+	watch_catalogs();
 	AcceptInvalidationMessages();
 	if (RecoveryInProgress() || !follow_triggers_exist())
 		return NIL;

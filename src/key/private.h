@@ -47,8 +47,8 @@ extern uint64 catalog_row_version(HeapTuple row);
 
 typedef struct DirectoryEntry
 {
-	uint32		tag_hash;
-	Oid			relid;
+	uint32		key;			/* a tag's hash, or a domain */
+	Oid			object;			/* as a rule, a table */
 } DirectoryEntry;
 
 typedef struct Directory
@@ -59,7 +59,7 @@ typedef struct Directory
 	DirectoryEntry entries[FLEXIBLE_ARRAY_MEMBER];
 } Directory;
 
-extern List *directory_tables(const char *tag);
+extern List *directory_tables(const char *tag, bool *has_domains);
 
 /* ----------
  * The columns that follow a tag (follower.c)

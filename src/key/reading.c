@@ -49,7 +49,7 @@ typedef struct Reader
 
 	int64		highest;
 	bool		is_incomplete;
-	bool		is_private;		/* it holds for this transaction alone */
+	bool		is_private;		/* others cannot rely on it */
 } Reader;
 
 static uint64
@@ -183,13 +183,15 @@ read_follower(Reader *reader, const Follower *follower)
 	reader->is_incomplete |= reader->search.is_incomplete;
 }
 
-/* Keep only the row that stands for each follower, once it has one that holds everywhere. */
+/* After a complete reading, each follower needs only its row that holds everywhere. */
 static void
 delete_outdated_readings(Reader *reader)
 {
-	List	   *outdated = list_copy(reader->readings = readings_of_tag(reader->tag));
+	List	   *outdated;
 	ListCell   *cell;
 
+	reader->readings = readings_of_tag(reader->tag);
+	outdated = list_copy(reader->readings);
 	foreach(cell, reader->followers)
 		outdated = list_delete_ptr(outdated, unconstify(Reading *, find_reading(reader, lfirst(cell), 0)));
 	readings_delete(outdated);
@@ -276,7 +278,7 @@ any_is_blind(const List *followers)
 }
 
 /* While a trigger is blind, each statement reads in its stead, and acts as it would. */
-static int64
+static void
 check_buffer(const char *tag)
 {
 	List	   *followers = tag_followers(tag);
@@ -285,7 +287,7 @@ check_buffer(const char *tag)
 	Reader		reader;
 
 	if ((is_checked && !any_is_blind(followers)) || !inspect_tag(tag, &row))
-		return 0;
+		return;
 
 	reader = read_followers(tag, followers, row);
 	if (is_checked && reader.highest >= 0 && !tags_are_known_local())
@@ -297,46 +299,39 @@ check_buffer(const char *tag)
 		followers_check_again();
 	if (!reader.is_incomplete && !reader.is_private)
 		set_followers_of_buffer(tag, sum_of_fingerprints(reader.followers));
-	return 0;
-}
-
-static int64
-find_lowest_free(const char *tag)
-{
-	List	   *followers = tag_followers(tag);
-	RowState	row;
-
-	if (followers == NIL || !inspect_tag(tag, &row))
-		return 0;
-	return id_past(read_followers(tag, followers, row).highest);
 }
 
 /* A draw's memory may last for all the rows of its statement. */
-static int64
-call_in_own_memory(int64 (*function) (const char *tag), const char *tag)
+static MemoryContext
+enter_own_memory(void)
 {
-	MemoryContext memory = AllocSetContextCreate(CurrentMemoryContext, "leaf reading", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller_context = MemoryContextSwitchTo(memory);
-	int64		result = function(tag);
-
-	MemoryContextSwitchTo(caller_context);
-	MemoryContextDelete(memory);
-	return result;
+	return MemoryContextSwitchTo(AllocSetContextCreate(CurrentMemoryContext, "leaf reading", ALLOCSET_DEFAULT_SIZES));
 }
 
 static void
 before_draw(const char *tag)
 {
-	call_in_own_memory(check_buffer, tag);
+	MemoryContext caller_context = enter_own_memory();
+
+	check_buffer(tag);
+	MemoryContextDelete(MemoryContextSwitchTo(caller_context));
 }
 
 static int64
 lowest_free(const char *tag)
 {
-	return call_in_own_memory(find_lowest_free, tag);
+	MemoryContext caller_context = enter_own_memory();
+	List	   *followers = tag_followers(tag);
+	int64		highest = NO_HIGHEST_ID;
+	RowState	row;
+
+	if (followers != NIL && inspect_tag(tag, &row))
+		highest = read_followers(tag, followers, row).highest;
+	MemoryContextDelete(MemoryContextSwitchTo(caller_context));
+	return id_past(highest);
 }
 
-/* For a trigger that has seen an ID, and cannot get the tag's row above it */
+/* For a trigger that cannot get the tag's row, or even its buffer, above an ID */
 void
 reading_forget(const char *tag, uint64 fingerprint, bool in_buffer_too)
 {

@@ -302,8 +302,7 @@ extern bool draw_again(SessionTag *session_tag, int64 *id);
 typedef struct DrawHooks
 {
 	/*
-	 * In each statement; raises cache_version to have the next called
-	 * again
+	 * In each statement; raises cache_version to have the next called again
 	 */
 	void		(*notice_changes) (void);
 

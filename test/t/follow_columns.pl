@@ -188,6 +188,22 @@ subtest 'without an index' => sub {
 	is(insert($node, 't'), 90001, 'as does a new tag');
 };
 
+subtest 'a domain that moves to another tag' => sub {
+	start_afresh($node);
+
+	my $session = $node->session;
+	$node->sql(<<~'SQL');
+		SELECT leaf_create_tag('first'), leaf_create_tag('second');
+		CREATE DOMAIN key AS bigint DEFAULT leaf_next_key('first');
+		CREATE TABLE t (id key);
+		SELECT leaf_follow('t', 'id');
+		INSERT INTO t VALUES (50);
+		SQL
+	$session->sql("SELECT leaf_next_id('second')") for 1 .. 3;
+	$node->sql("ALTER DOMAIN key SET DEFAULT leaf_next_key('second')");
+	is(insert($session, 't'), 51, 'takes its columns along');
+};
+
 subtest 'a table that another transaction was making' => sub {
 	start_afresh($node);
 	followed_table($node, 'orders');

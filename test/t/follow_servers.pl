@@ -193,6 +193,7 @@ subtest 'a tag that reaches a subscriber' => sub {
 		SQL
 	$source->wait_for_catchup('tags', 'replay', $source->lsn('write'));
 	is($target->sql("SELECT leaf_next_id('$_')"), 5001, "a tag that is $_ starts above the rows")
+
 	  for qw(copied applied renamed);
 };
 
