@@ -38,7 +38,7 @@ my $confess = q{BEGIN RAISE LOG 'planted code ran as %', current_user; RETURN NU
 # and of leaf's own functions with one argument's type changed.
 my $script = join '', map { slurp_file($_) } glob 'sql/leaf--*.sql src/*/*.c';
 my %called = map { $_ => 1 } $script =~ /\b([a-z_0-9]+)\(/g;
-my $called = join ',', keys %called;
+my $called = join ',', 'length', keys %called;
 my $overloads = $node->sql(<<~"SQL");
 	SELECT DISTINCT format('CREATE FUNCTION public.%I(%s) RETURNS boolean LANGUAGE plpgsql AS %L;',
 	                       proname, signature, \$\$$confess\$\$)
