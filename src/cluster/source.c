@@ -11,11 +11,27 @@
 
 #include "cluster/cluster.h"
 #include "cluster/private.h"
+#include "runtime/compat.h"
 
 /* A Citus worker has but one allocator, at whatever address. */
 #define COORDINATOR_ID 2
 
 bool		cluster_on_standby = true;
+
+/* Citus copies the settings of databases and roles, and so would give all its nodes one stripe. */
+static bool
+offset_is_own(int elevel)
+{
+	if (citus_place() != CITUS_WORKER || compat_find_setting("leaf.id_offset")->source <= PGC_S_ARGV)
+		return true;
+
+	ereport(elevel,
+			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("a Citus worker must have leaf.id_offset from its configuration file"),
+			errdetail("Citus gives all its nodes the same settings for databases and roles."),
+			errhint("Citus needs no stripes. Reset leaf.id_increment on every node, and call leaf_sync() on the coordinator."));
+	return false;
+}
 
 /* Is it certain how this node shares IDs with others? */
 static bool
@@ -23,8 +39,10 @@ sharing_is_valid(int elevel)
 {
 	if (!guc_check_not_rejected(GUC_ALLOCATOR, elevel) || !guc_check_not_rejected(GUC_INCREMENT, elevel))
 		return false;
-	if (leaf_id_increment == 1 || leaf_allocator[0] == '\0')
+	if (leaf_id_increment == 1)
 		return true;
+	if (leaf_allocator[0] == '\0')
+		return offset_is_own(elevel);
 
 	ereport(elevel,
 			errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

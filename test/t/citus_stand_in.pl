@@ -76,6 +76,8 @@ is($_->sql('SELECT * FROM leaf_health'), '', 'the ' . $_->name . ' is healthy') 
 fails_with($worker->attempt("SELECT leaf_next_number('invoice')"), '0A000', qr/Citus worker/, 'a worker does not count');
 fails_with($worker->attempt("SELECT $_"), '55000', qr/on the coordinator/, "nor run $_")
   for 'leaf_sync()', "leaf_grant_tag('order', 'shop')";
+$worker->sql("CREATE ROLE striped LOGIN; ALTER ROLE striped SET leaf.id_increment = 2; ALTER ROLE striped SET leaf.id_offset = 0");
+fails_with($worker->attempt("SELECT $ORDER", user => 'striped'), '55000', qr/leaf.id_offset/, 'nor use a stripe that Citus may have copied');
 
 # Grants
 my $shop = $worker->session(user => 'shop');
