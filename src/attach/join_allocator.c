@@ -52,9 +52,10 @@ check_login(void)
 		.sql = "SELECT pg_catalog.quote_literal(pg_catalog.quote_ident(current_user)), pg_catalog.count(*) OPERATOR(pg_catalog.=) 3,"
 		" pg_catalog.bool_and(pg_catalog.has_function_privilege(p.oid, 'EXECUTE')"
 		"  AND pg_catalog.has_table_privilege(extconfig[1], 'INSERT') AND pg_catalog.has_table_privilege(extconfig[1], 'UPDATE')"
-		"  AND pg_catalog.has_table_privilege(extconfig[1], 'DELETE'))"
+		"  AND pg_catalog.has_table_privilege(extconfig[1], 'DELETE') AND pg_catalog.has_table_privilege(leases.oid, 'SELECT'))"
 		" FROM pg_catalog.pg_extension JOIN pg_catalog.pg_proc p ON pronamespace OPERATOR(pg_catalog.=) extnamespace"
-		" WHERE extname OPERATOR(pg_catalog.=) 'leaf'"
+		" JOIN pg_catalog.pg_class leases ON relnamespace OPERATOR(pg_catalog.=) extnamespace"
+		" WHERE extname OPERATOR(pg_catalog.=) 'leaf' AND relname OPERATOR(pg_catalog.=) 'leaf_worker'"
 		" AND proname OPERATOR(pg_catalog.=) ANY ('{leaf_accept_tag,leaf_serve_range,leaf_serve_lease}'::pg_catalog.name[])"
 	};
 	char	  **row = connection_query(&query, 1, 3);

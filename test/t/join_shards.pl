@@ -151,6 +151,8 @@ is($first->sql('SELECT is_called FROM leaf_node'), 'f', 'a database that is its 
 $first->sql(<<~'SQL');
 	CREATE ROLE plain LOGIN; SELECT leaf_grant_node('plain');
 	CREATE ROLE admin LOGIN; SELECT leaf_grant_admin('admin');
+	CREATE ROLE blind LOGIN; SELECT leaf_grant_node('blind'), leaf_grant_admin('blind');
+	REVOKE SELECT ON leaf_worker FROM blind;
 	SQL
 $shards->sql("CREATE ROLE app LOGIN; CREATE ROLE node LOGIN SUPERUSER; SELECT leaf_create_tag('local')");
 my $client = $shards->session;
@@ -172,6 +174,7 @@ fails_with($shards->attempt($_->[0]), @$_[ 1, 2 ], "refused: $_->[3]")
   [ join_to($first, dbname => 'template1'), '53000', qr/not installed/, 'no leaf there' ],
   [ join_to($first, user => 'plain'), '42501', qr/leaf_grant_admin\('plain'\)/, 'a login that is no administrator' ],
   [ join_to($first, user => 'admin'), '42501', qr/leaf_grant_node\('admin'\)/, "one that is no node's" ],
+  [ join_to($first, user => 'blind'), '42501', qr/leaf_grant_admin\('blind'\)/, 'one that cannot read the leases' ],
   [ join_to($shards), '22023', qr/cannot join itself/, 'itself' ],
   [ join_to($shards, dbname => 'own'), '0A000', qr/cannot serve/, 'a node' ],
   [ "SET leaf.id_increment = 2; $call", '0A000', qr/stripe/, 'as a stripe' ];
@@ -180,6 +183,10 @@ $client->sql("ALTER ROLE app IN DATABASE postgres SET leaf.worker_id = 3");
 my $overridden = $client->attempt($call);
 fails_with($overridden, '55000', qr/leaf.worker_id is set for a role/, "refused: a role's own setting");
 $client->sql($overridden->{hint} =~ /Run (.*), and/);
+
+$first->sql('ALTER FUNCTION leaf_accept_tag RENAME TO hidden');
+fails_with($client->attempt($call), '55000', qr/ALTER EXTENSION leaf UPDATE there/, 'refused: an allocator that lacks the function');
+$first->sql('ALTER FUNCTION hidden RENAME TO leaf_accept_tag');
 
 add_database($shards, 'dependent', 'leaf.allocator' => address($shards))->sql("SELECT $SNOWFLAKE");
 fails_with($client->attempt($call), '55000', qr/nodes hold leases/, 'refused: as an allocator with running leases');
