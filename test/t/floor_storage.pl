@@ -27,7 +27,7 @@ $allocator->sql($restart);
 $node->crash_restart;
 fails_with($node->attempt($draw), '55000', $behind, 'the floor outlasts a crash');
 
-$node->sql("CREATE ROLE clerk LOGIN; CREATE DATABASE restored STRATEGY file_copy");
+$node->sql("CREATE ROLE clerk LOGIN IN ROLE pg_read_all_data; CREATE DATABASE restored STRATEGY file_copy");
 $node->sql($node->sql("\\! pg_dump --username=clerk --dbname=\"${\ $node->connstr('postgres')}\""),
 	db => 'restored');
 fails_with($node->attempt($draw, db => 'restored'), '55000', $behind, "and an ordinary role's dump");
