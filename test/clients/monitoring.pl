@@ -18,8 +18,8 @@ use Shop;
 use Test::More;
 
 my ($node, $keeper) = open_shop(clock => 1);
-my ($create_role) = doc_examples('prometheus', 'Prometheus');
-my ($defaults) = doc_examples('prometheus', 'With postgres_exporter');
+my ($create_role) = doc_examples('monitoring', 'Prometheus');
+my ($defaults) = doc_examples('monitoring', 'With postgres_exporter');
 my ($health) = doc_examples('monitoring', 'Monitoring');
 my ($clock_behind) = doc_examples('monitoring', 'Is the clock right?');
 my ($stalls) = doc_examples('monitoring', 'Is it stalling?');
@@ -29,10 +29,10 @@ my ($columns, $days_left) = doc_examples('monitoring', 'When does it run out?');
 $node->sql($create_role);
 my $monitor = $node->session(db => 'shop', user => 'prometheus');
 
-my $docs = getcwd() . '/docs';
+my $tools = getcwd() . '/tools';
 my $address = '127.0.0.1:' . PostgreSQL::Test::Cluster::get_free_port();
 $defaults =~ s{host=/run/postgresql}{host=@{[ $node->host ]} port=@{[ $node->port ]}};
-$defaults =~ s{/etc/prometheus}{$docs};
+$defaults =~ s{/etc/prometheus}{$tools};
 my $exporter = IPC::Run::start(
 	[
 		'sh', '-ac',
@@ -92,7 +92,7 @@ sub yields
 		$file,
 		JSON::PP->new->encode(
 			{
-				rule_files => ["$docs/alert-rules.yml"],
+				rule_files => ["$tools/alert-rules.yml"],
 				tests => [ { interval => '1m', input_series => $history, promql_expr_test => [$check] } ]
 			}));
 	return command_ok([ qw(promtool test rules), "$file" ], $name);
@@ -120,7 +120,7 @@ like($page, qr/^leaf_tag_buffered_ids\{biz_tag="order",datname="shop",.*\} 998$/
 	"a metric has the view's value");
 is_deeply(
 	[ sort $page =~ /^# TYPE (\w+)/gm ],
-	[ sort(doc_section('prometheus', 'Metrics') =~ /`(leaf_(?:tag|snowflake|column)_\w+)`/g) ],
+	[ sort(doc_section('monitoring', 'Metrics') =~ /`(leaf_(?:tag|snowflake|column)_\w+)`/g) ],
 	'the manual lists the metrics');
 ok(IPC::Run::run([qw(promtool check metrics)], \$page), "they follow Prometheus's conventions");
 

@@ -15,7 +15,7 @@ use Test::More;
 
 my $allocator = start_allocator('allocator');
 my $node = start_member('node', address($allocator));
-my ($create_role, $scraping) = doc_examples('prometheus', 'Prometheus');
+my ($create_role, $scraping) = doc_examples('monitoring', 'Prometheus');
 
 $allocator->sql("SELECT leaf_create_tag('order', step => 100)");
 my $shop = add_database($node, 'shop');
@@ -69,7 +69,7 @@ $shop->sql('CREATE TABLE notes (id serial)');
 appears($unhealthy, 'a row in leaf_health starts an alert');
 is_deeply(
 	[ sort map { $_->{__name__} } series('group by (__name__) ({__name__=~"leaf_.*"})') ],
-	[ sort(doc_section('prometheus', 'Metrics') =~ /`(leaf_\w+)`/g) ],
+	[ sort(doc_section('monitoring', 'Metrics') =~ /`(leaf_\w+)`/g) ],
 	'the metrics are those of the manual');
 $shop->sql('DROP TABLE notes');
 appears("absent($unhealthy)", 'which ends with the row');

@@ -1,4 +1,4 @@
-# Queries for postgres_exporter's deprecated --extend.query-path; see prometheus.md.
+# Queries for postgres_exporter's deprecated --extend.query-path; see docs/monitoring.md.
 
 leaf_health:
   query: |

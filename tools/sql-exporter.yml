@@ -1,4 +1,4 @@
-# Configuration of prometheus-sql-exporter; see prometheus.md.
+# Configuration of prometheus-sql-exporter; see docs/monitoring.md.
 
 jobs:
   - name: leaf

@@ -1,4 +1,4 @@
-# Prometheus rules for the metrics of sql-exporter.yml or exporter-queries.yml; see prometheus.md.
+# Prometheus rules for the metrics of sql-exporter.yml or exporter-queries.yml; see docs/monitoring.md.
 
 groups:
   - name: leaf
