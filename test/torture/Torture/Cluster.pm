@@ -17,7 +17,8 @@ use Torture::Peers;
 use Torture::Process;
 use Torture::Schema;
 
-our $WORKER_SLOTS = 2;
+# One for each of two databases, and one for REPACK
+our $WORKER_SLOTS = 3;
 our $IDLE_TIMEOUT = '100ms';
 
 # More segments than a lost history has time to reserve
@@ -32,6 +33,7 @@ my $CONF = <<~"CONF";
 	restart_after_crash = on
 	max_prepared_transactions = 10
 	max_worker_processes = $WORKER_SLOTS
+	max_parallel_workers_per_gather = $WORKER_SLOTS
 	max_logical_replication_workers = 0
 	wal_keep_size = 128MB
 	hot_standby_feedback = on
@@ -39,7 +41,7 @@ my $CONF = <<~"CONF";
 	jit = off
 	leaf.worker_lease = 2s
 	leaf.idle_timeout = $IDLE_TIMEOUT
-	leaf.resident_workers = $WORKER_SLOTS
+	leaf.resident_workers = 2
 	leaf.failover_skip = 0
 	CONF
 
