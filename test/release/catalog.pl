@@ -26,6 +26,7 @@ my $hidden = <<~'SQL';
 	WHERE oid >= 16384 AND relnamespace <> 'pg_toast'::regnamespace ORDER BY 2;
 	SELECT 'dumped', relation::regclass::text, condition
 	FROM pg_extension, unnest(extconfig, extcondition) AS config (relation, condition) ORDER BY 2;
+	SELECT 'dumped first', extconfig[1]::regclass FROM pg_extension;
 	SELECT 'trigger', pg_get_triggerdef(oid), tgenabled FROM pg_trigger WHERE NOT tgisinternal ORDER BY 2;
 	SELECT DISTINCT 'dependency', pg_describe_object(classid, objid, objsubid), deptype,
 	       pg_describe_object(refclassid, refobjid, refobjsubid)
@@ -34,14 +35,16 @@ my $hidden = <<~'SQL';
 	SQL
 
 # Only the dump for pg_upgrade spells out an extension's objects, with their
-# owners and comments, whatever their kind.  It also states their OIDs.
+# owners and comments, whatever their kind.  It also states their OIDs, and
+# lists the dumped relations in the order of their making.
 sub catalog_of
 {
 	my ($node, $database) = @_;
-	my @lines = split /^/, dump_of($node, $database, qw(--schema-only --binary-upgrade));
+	my $dump = dump_of($node, $database, qw(--schema-only --binary-upgrade));
+	my @lines = split /^/, $dump =~ s/^SELECT \S+binary_upgrade_create_empty_extension.*?::pg_catalog.text\[\]\);$//msr;
 
 	return join '', $node->sql($hidden, db => $database), "\n",
-	  grep { !/binary_upgrade_(set_next|create_empty)|^SET relfrozenxid|^WHERE oid = '\d+';/ } @lines;
+	  grep { !/binary_upgrade_set_next|^SET relfrozenxid|^WHERE oid = '\d+';/ } @lines;
 }
 
 sub differences
