@@ -182,7 +182,6 @@ choose_tag(Attach *attach)
 void
 attach_open(Attach *attach, Oid relid, const char *name)
 {
-	attach_check_not_citus_worker();
 	attach->root = family_open(relid, name, attach_lock_mode(attach));
 	attach->columns = family_lock(attach->root, find_family, NULL, attach_lock_mode(attach));
 	attach->sequences = sequences_of(attach->columns);

@@ -337,6 +337,7 @@ leaf_attach_all(PG_FUNCTION_ARGS)
 	if (columns != NIL)
 	{
 		admin_check_caller();
+		cluster_check_not_citus_worker();
 		attach.on_node = attach.dry_run ? tags_are_remote(leaf_refill_timeout) : admin_begin(true);
 		check_read_committed("attach or detach a column");
 	}

@@ -77,7 +77,19 @@ owning_column(Oid sequence)
 		sequenceIsOwned(sequence, DEPENDENCY_INTERNAL, &relid, &attnum) ? column_read(relid, (AttrNumber) attnum) : NULL;
 }
 
-/* The columns whose default names a sequence, or a domain whose default does */
+/* The column that names a sequence in its default, or takes its default from a domain */
+static Column *
+column_depending(const FormData_pg_depend *row)
+{
+	Column	   *column;
+
+	if (row->refclassid != TypeRelationId)
+		return row->classid == AttrDefaultRelationId ? column_of_default(row->objid) : NULL;
+	column = row->classid == RelationRelationId ? column_read(row->objid, (AttrNumber) row->objsubid) : NULL;
+	return column != NULL && column->holder.classId == TypeRelationId ? column : NULL;
+}
+
+/* The columns whose default names a sequence, be it their own or a domain's */
 static List *
 add_columns_naming(List *columns, Oid classid, Oid objid)
 {
@@ -88,13 +100,11 @@ add_columns_naming(List *columns, Oid classid, Oid objid)
 	foreach(cell, rows)
 	{
 		Form_pg_depend row = lfirst(cell);
-		Column	   *column = NULL;
+		Column	   *column;
 
 		if (row->classid == TypeRelationId && row->deptype == DEPENDENCY_NORMAL)
 			columns = add_columns_naming(columns, TypeRelationId, row->objid);
-		else if (row->classid == (classid == TypeRelationId ? RelationRelationId : AttrDefaultRelationId))
-			column = classid == TypeRelationId ? column_read(row->objid, (AttrNumber) row->objsubid) : column_of_default(row->objid);
-		if (column != NULL && column_uses_sequence(column) && (classid != TypeRelationId || column->holder.classId == classid))
+		else if ((column = column_depending(row)) != NULL && column_uses_sequence(column))
 			columns = lappend(columns, column);
 	}
 	return columns;

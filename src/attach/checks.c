@@ -26,16 +26,6 @@
 #define UUID_HEX_DIGITS 32
 
 void
-attach_check_not_citus_worker(void)
-{
-	if (citus_place() == CITUS_WORKER)
-		ereport(ERROR,
-				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot attach or detach a column on a Citus worker"),
-				errhint("Run this on the coordinator."));
-}
-
-void
 attach_check_types(const Attach *attach)
 {
 	ListCell   *cell;

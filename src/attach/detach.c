@@ -77,7 +77,6 @@ detach_open(Detach *detach, Oid relid, const char *name)
 {
 	const Column *named;
 
-	attach_check_not_citus_worker();
 	detach->root = family_open(relid, name, AccessExclusiveLock);
 
 	/* A partition can have a default of its own. */

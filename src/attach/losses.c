@@ -107,9 +107,9 @@ report_increment(const Attach *attach, const char *sequence, int64 increment)
 	 */
 	if (is_segment && !attach->on_node)
 		report_risky_loss(attach, WARNING,
-					   psprintf("sequence %s counts in steps of %lld, but the tag counts in steps of %d",
-								sequence, (long long) increment, new_increment),
-					   MAY_REPEAT, "Set leaf.id_increment and leaf.id_offset before the next insert.");
+						  psprintf("sequence %s counts in steps of %lld, but the tag counts in steps of %d",
+								   sequence, (long long) increment, new_increment),
+						  MAY_REPEAT, "Set leaf.id_increment and leaf.id_offset before the next insert.");
 	else
 		report_loss(attach, WARNING,
 					psprintf("sequence %s counts in steps of %lld, but the new IDs do not", sequence, (long long) increment),
@@ -126,10 +126,10 @@ report_options(const Attach *attach, const char *sequence, FormData_pg_sequence 
 		report_increment(attach, sequence, options.seqincrement);
 		if (sequence_has_bounds(&options, attach->columns))
 			report_risky_loss(attach, WARNING,
-						   psprintf("sequence %s stays between %lld and %lld, but the new IDs have no such bounds",
-									sequence, (long long) options.seqmin, (long long) options.seqmax),
-						   attach->draw.generator == GENERATOR_SEGMENT && !cluster_is_shared() ? MAY_REPEAT : NULL,
-						   "If the bounds matter, add a CHECK constraint to the column.");
+							  psprintf("sequence %s stays between %lld and %lld, but the new IDs have no such bounds",
+									   sequence, (long long) options.seqmin, (long long) options.seqmax),
+							  attach->draw.generator == GENERATOR_SEGMENT && !cluster_is_shared() ? MAY_REPEAT : NULL,
+							  "If the bounds matter, add a CHECK constraint to the column.");
 	}
 	if (options.seqcycle)
 		report_loss(attach, WARNING, psprintf("sequence %s cycles, but the new IDs never start again", sequence), NULL);

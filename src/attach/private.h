@@ -65,7 +65,6 @@ extern void attach_open(Attach *attach, Oid relid, const char *name);
 extern void attach_column(Attach *attach);
 
 /* checks.c */
-extern void attach_check_not_citus_worker(void);
 extern void attach_check_types(const Attach *attach);
 extern void attach_check_workers(const Attach *attach);
 extern void attach_check_outside_extensions(const Attach *attach);

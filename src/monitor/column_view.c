@@ -8,11 +8,14 @@
 #include "postgres.h"
 
 #include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/tuplestore.h"
 
 #include "attach/attach.h"
 #include "schema/schema.h"
+#include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_column_generators);
 PG_FUNCTION_INFO_V1(leaf_confined_sequences);
@@ -51,10 +54,10 @@ leaf_column_generators(PG_FUNCTION_ARGS)
 
 /* Without a column, the row is about the sequence itself. */
 static void
-put_sequence(const ReturnSetInfo *result, const UserSequence *sequence, const Column *column)
+put_sequence(const ReturnSetInfo *result, const UserSequence *sequence, const Column *column, bool with_used)
 {
 	int64		used = 0;
-	bool		is_known = block_count_used(sequence, &used);
+	bool		is_known = with_used && block_count_used(sequence, &used);
 	Datum		values[] = {
 		ObjectIdGetDatum(column != NULL ? column->relid : sequence->relid),
 		column != NULL ? DirectFunctionCall1(namein, CStringGetDatum(column->name)) : (Datum) 0,
@@ -67,10 +70,12 @@ put_sequence(const ReturnSetInfo *result, const UserSequence *sequence, const Co
 	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 }
 
+/* How far a sequence has got is only for those who may read the view. */
 Datum
 leaf_confined_sequences(PG_FUNCTION_ARGS)
 {
 	const ReturnSetInfo *result = (const ReturnSetInfo *) fcinfo->resultinfo;
+	bool		may_read = pg_class_aclcheck(extension_relid("leaf_columns", false), GetUserId(), ACL_SELECT) == ACLCHECK_OK;
 	List	   *sequences = user_sequences();
 	ListCell   *cell;
 
@@ -83,9 +88,9 @@ leaf_confined_sequences(PG_FUNCTION_ARGS)
 		if (sequence->confinement == UNCONFINED)
 			continue;
 		if (sequence->columns == NIL)
-			put_sequence(result, sequence, NULL);
+			put_sequence(result, sequence, NULL, may_read);
 		foreach(column, sequence->columns)
-			put_sequence(result, sequence, lfirst(column));
+			put_sequence(result, sequence, lfirst(column), may_read);
 	}
 	return (Datum) 0;
 }

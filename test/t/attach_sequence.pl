@@ -107,6 +107,7 @@ subtest 'two shards and their allocator' => sub {
 
 	$server->sql('CREATE ROLE stranger LOGIN');
 	is($server->sql("BEGIN READ ONLY; $ATTACH", db => 'east', user => 'stranger'), '', 'with nothing to do, the hook needs no right');
+	is($server->sql('SELECT count(used) FROM leaf_confined_sequences()', db => 'east', user => 'stranger'), 0, 'a stranger cannot count the rows');
 	fails_with($server->attempt("SELECT leaf_next_id('public.authors.id')", db => 'east', user => 'stranger'),
 		'42501', qr/authors/, 'the tag is closed');
 };
