@@ -53,7 +53,7 @@ my $expected = <<~'ROWS' =~ s/\n\z//r;
 
 my $folder = PostgreSQL::Test::Utils::tempdir;
 my (undef, $command) = doc_examples('migrating', "Leaf's segments");
-system_or_bail('cp', 'docs/import-leaf.sql', $folder);
+system_or_bail('cp', 'tools/import-leaf.sql', $folder);
 append_to_file("$folder/leaf_alloc.tsv", export('batch.tsv'));
 command_like([ 'env', '-C', $folder, 'sh', '-c', $command ],
 	qr/order +\| created \| +4002001/, "the manual's command lists the tags");
