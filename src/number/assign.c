@@ -205,15 +205,23 @@ numbered_column(FunctionCallInfo fcinfo, const Numbering *numbering)
 	if (fcinfo->flinfo->fn_extra == NULL)
 	{
 		MemoryContext row_context = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
-		NumberedColumn *column;
 
 		check_definition(fcinfo, numbering);
-		column = resolve_arguments(trigger, numbering);
-		column->stored.indexes = number_indexes(trigger->tg_trigger, trigger->tg_relation);
-		fcinfo->flinfo->fn_extra = column;
+		fcinfo->flinfo->fn_extra = resolve_arguments(trigger, numbering);
 		MemoryContextSwitchTo(row_context);
 	}
 	return fcinfo->flinfo->fn_extra;
+}
+
+/* Most updates draw nothing, and should not lock other partitions. */
+static void
+find_indexes(const TriggerData *trigger, NumberedColumn *column, MemoryContext context)
+{
+	MemoryContext row_context = MemoryContextSwitchTo(context);
+
+	column->stored.indexes = number_indexes(trigger->tg_trigger, trigger->tg_relation);
+	column->knows_indexes = true;
+	MemoryContextSwitchTo(row_context);
 }
 
 static Datum
@@ -234,6 +242,8 @@ assign(FunctionCallInfo fcinfo, const Numbering *numbering)
 	tag_name_check(tag);
 	check_owner(trigger, tag, RelationGetForm(trigger->tg_relation)->relowner);
 
+	if (!column->knows_indexes)
+		find_indexes(trigger, column, fcinfo->flinfo->fn_mcxt);
 	scope = read_scope(trigger, column, row);
 	if (!keeps_old_number(trigger, column, &value))
 		value = convert_number(numbering->draw(trigger, column, scope), column, fcinfo->flinfo->fn_mcxt);

@@ -169,6 +169,7 @@ typedef struct NumberedColumn
 {
 	NamedColumn number;
 	void	   *domain_cache;
+	bool		knows_indexes;
 	StoredNumbers stored;		/* its scope is that of the row at hand */
 	MemoryContext statement;	/* of the executor whose end is watched */
 	int			scope_count;
