@@ -1,4 +1,4 @@
-# docs/import-leaf.sql reads what MySQL exports, and refuses what is in doubt.
+# tools/import-leaf.sql reads what MySQL exports, and refuses what is in doubt.
 # The files in leaf_exports hold the same rows.  MySQL wrote all but quoted.csv,
 # which is in the style of its graphical clients.
 
@@ -24,7 +24,7 @@ local @ENV{qw(PGHOST PGPORT PGUSER PGCLIENTENCODING)} =
 sub run_import
 {
 	my ($file, %variables) = @_;
-	my @psql = qw(psql -XAt -d shop -f docs/import-leaf.sql);
+	my @psql = qw(psql -XAt -d shop -f tools/import-leaf.sql);
 	my ($out, $err);
 
 	push @psql, "--set=$_=$variables{$_}" for keys %variables;
