@@ -165,7 +165,7 @@ prepare_site(FunctionCallInfo fcinfo)
 
 	if (target->may_skip)
 	{
-		int64		last_id = session_tag_get_again(PointerGetDatum(site->ids->tag))->last_id;
+		int64		last_id = session_tag_get_again(PointerGetDatum(target->tag))->last_id;
 
 		site->drawn_up_to = last_id != NO_ID ? last_id : -1;
 	}

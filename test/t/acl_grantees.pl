@@ -13,7 +13,7 @@ my $root = $source->session;
 my $draw = "SELECT leaf_next_id('order')";
 
 $root->sql(<<~'SQL');
-	CREATE ROLE kept LOGIN; CREATE ROLE before; CREATE ROLE dropped; CREATE ROLE absent; CREATE ROLE unwanted; CREATE ROLE "o'Dd";
+	CREATE ROLE kept LOGIN IN ROLE pg_read_all_data; CREATE ROLE before; CREATE ROLE dropped; CREATE ROLE absent; CREATE ROLE unwanted; CREATE ROLE "o'Dd";
 	SELECT leaf_create_tag('order');
 	SELECT leaf_revoke_tag('order', 'public');
 	SELECT leaf_grant_tag('order', role) FROM unnest('{kept,before,dropped,absent,unwanted,o''Dd}'::name[]) role;
