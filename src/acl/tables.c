@@ -77,7 +77,8 @@ expression_names_tag(Node *node, void *search_arg)
 static bool
 column_matches(const Column *column, Search *search)
 {
-	return expression_names_tag(column->expression, search) && search->test(column->relid, search->arg);
+	return (draws_from(column, search->tag) || expression_names_tag(column->expression, search)) &&
+		search->test(column->relid, search->arg);
 }
 
 static bool
@@ -133,11 +134,13 @@ columns_by_name(const char *tag)
 bool
 any_table_names_tag(const char *tag, TableTest test, void *arg)
 {
-	Search		search = {tag, drawing_functions(), test, arg};
+	Search		search = {tag, NIL, test, arg};
 	ListCell   *cell;
 
 	if (any_column_matches(columns_by_name(tag), &search) || any_column_matches(columns_on_tag(tag), &search))
 		return true;
+
+	search.functions = drawing_functions();
 	foreach(cell, search.functions)
 	{
 		if (any_use_matches(lfirst_oid(cell), &search))

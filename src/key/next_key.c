@@ -12,6 +12,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_class.h"
+#include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/rls.h"
 
@@ -122,15 +123,30 @@ create_key_tag(const char *tag, void *arg)
 				errmsg("leaf created the missing tag \"%s\", starting at %lld", tag, (long long) spec.start));
 }
 
+/* Revoking leaf_next_id() must not leave this way to the same tags open. */
+static void
+check_may_call_next_id(void)
+{
+	static Oid	checked_role;
+	static uint64 checked_version;
+	uint64		version = cache_version;
+
+	if (likely(checked_version == version && checked_role == GetUserId()))
+		return;
+	tag_acl_notice_changes();
+	if (!may_execute(leaf_function_oid(FUNCTION_NEXT_ID)))
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, "leaf_next_id");
+	checked_role = GetUserId();
+	checked_version = version;
+}
+
 /* Setting lastval() costs more than many draws, so a statement does it once, at its end. */
 static pg_noinline Datum
 check_and_draw(FunctionCallInfo fcinfo)
 {
 	Datum		id;
 
-	/* Revoking leaf_next_id() must not leave this way to the same tags open. */
-	if (!may_execute(leaf_function_oid(FUNCTION_NEXT_ID)))
-		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, "leaf_next_id");
+	check_may_call_next_id();
 	id = draw_or_create(fcinfo, "leaf_next_key()", create_key_tag);
 
 	if (tag_acl_check_lasts(fcinfo->flinfo))

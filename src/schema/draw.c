@@ -11,7 +11,6 @@
 #include "postgres.h"
 
 #include "access/transam.h"
-#include "catalog/dependency.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
@@ -39,18 +38,7 @@ static void
 count_function_change(Datum arg, int cache_id, uint32 hash)
 {
 	function_changes++;
-}
-
-/* A catalog of an earlier release lacks some, whose names a user may hold. */
-static Oid
-find_function(Oid alloc, const char *name, int nargs, const Oid *types)
-{
-	Oid			function = function_in_schema(get_rel_namespace(alloc), name, nargs, types);
-
-	if (!OidIsValid(function) ||
-		getExtensionOfObject(ProcedureRelationId, function) != getExtensionOfObject(RelationRelationId, alloc))
-		return InvalidOid;
-	return function;
+	cache_version++;
 }
 
 static void
@@ -58,20 +46,20 @@ find_functions(void)
 {
 	static const Oid text_type = TEXTOID;
 	static const Oid layout_fields[] = {TIMESTAMPTZOID, INT4OID, INT4OID, INT4OID};
-	Oid			alloc = extension_relid("leaf_alloc", true);
+	Oid			schema = get_rel_namespace(extension_relid("leaf_alloc", true));
 	Oid			layout_type = GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum("snowflake_layout"),
-											  ObjectIdGetDatum(get_rel_namespace(alloc)));
+											  ObjectIdGetDatum(schema));
 
-	function_oids[FUNCTION_NEXT_ID] = find_function(alloc, "leaf_next_id", 1, &text_type);
-	function_oids[FUNCTION_NEXT_KEY] = find_function(alloc, "leaf_next_key", 1, &text_type);
-	function_oids[FUNCTION_SNOWFLAKE] = find_function(alloc, "snowflake_next_id", 0, NULL);
-	function_oids[FUNCTION_SNOWFLAKE_IN_LAYOUT] = find_function(alloc, "snowflake_next_id", 1, &layout_type);
-	function_oids[FUNCTION_MAKE_LAYOUT] = find_function(alloc, "make_snowflake_layout", lengthof(layout_fields), layout_fields);
-	function_oids[FUNCTION_UUIDV7] = find_function(alloc, "leaf_uuidv7", 0, NULL);
-	function_oids[FUNCTION_FOLLOW_ROW] = find_function(alloc, "leaf_follow_row", 0, NULL);
+	function_oids[FUNCTION_NEXT_ID] = function_in_schema(schema, "leaf_next_id", 1, &text_type);
+	function_oids[FUNCTION_NEXT_KEY] = function_in_schema(schema, "leaf_next_key", 1, &text_type);
+	function_oids[FUNCTION_SNOWFLAKE] = function_in_schema(schema, "snowflake_next_id", 0, NULL);
+	function_oids[FUNCTION_SNOWFLAKE_IN_LAYOUT] = function_in_schema(schema, "snowflake_next_id", 1, &layout_type);
+	function_oids[FUNCTION_MAKE_LAYOUT] = function_in_schema(schema, "make_snowflake_layout", lengthof(layout_fields), layout_fields);
+	function_oids[FUNCTION_UUIDV7] = function_in_schema(schema, "leaf_uuidv7", 0, NULL);
+	function_oids[FUNCTION_FOLLOW_ROW] = function_in_schema(schema, "leaf_follow_row", 0, NULL);
 }
 
-/* InvalidOid if the installed extension has no such function. */
+/* InvalidOid if the extension is gone.  From here on, a change of any function raises cache_version. */
 Oid
 leaf_function_oid(LeafFunction function)
 {

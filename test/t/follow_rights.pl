@@ -74,6 +74,13 @@ subtest 'SET ROLE in a DO block' => sub {
 		SQL
 };
 
+subtest 'the right to call leaf_next_id' => sub {
+	insert($app, 'given') for 1 .. 3;
+	$admin->sql('REVOKE ALL ON FUNCTION leaf_next_id FROM PUBLIC');
+	fails_with($app->attempt('INSERT INTO given DEFAULT VALUES'), '42501', qr/leaf_next_id/, 'is lost by an open connection');
+	$admin->sql('GRANT EXECUTE ON FUNCTION leaf_next_id TO PUBLIC');
+};
+
 subtest "a stranger's table" => sub {
 	my $default = "DEFAULT leaf_next_key('public.victim.id')";
 
