@@ -76,10 +76,16 @@ is(complaints_of($source, qw(pg_dump --format=custom), "--file=$directory/newer"
 goes_on_after($target, $highest, 'what was buffered before is forgotten', %shop);
 
 $source->sql('GRANT SELECT ON orders TO reader', %shop);
+command_fails_like(
+	[ 'pg_dump', '--username=reader', $source->connstr('shop') ],
+	qr/permission denied for table leaf_/,
+	'a role with no grant on leaf gets no dump that lacks its state');
+
+$source->sql('GRANT pg_read_all_data TO reader');
 command_like(
 	[ 'pg_dump', '--username=reader', $source->connstr('shop') ],
 	qr/^COPY public\.leaf_alloc .*^SELECT pg_catalog\.setval\('public\.leaf_horizon', \d{13}/ms,
-	'a role with no grant on leaf dumps its state');
+	'with pg_read_all_data it dumps that');
 
 # Leaf's objects belong to a superuser, so the owner cannot replay grants on them.
 my $grants = <<~'SQL';

@@ -52,6 +52,11 @@ my @tour = map { [ split /\s+-- / ] } split /\n/, <<~'SQL';
 	SELECT S.leaf_uuid_min(now()) <= S.leaf_uuidv7(now())                  -- t
 	SELECT S.leaf_unscramble(S.leaf_scramble(7, 'key'), 'key')             -- 7
 	SELECT S.leaf_from_base32(S.leaf_to_base32(7))                         -- 7
+	SELECT S.leaf_decode_id(S.leaf_encode_id(7, 'key'), 'key')             -- 7
+	SELECT S.leaf_to_ulid(S.leaf_from_ulid(repeat('7', 26))) ~ '^7+$'      -- t
+	SELECT S.leaf_to_typeid(S.leaf_from_typeid(repeat('7', 26)), '') ~ '^7+$' -- t
+	SELECT S.leaf_join('')                                                 -- 42501
+	SELECT S.leaf_leave()                                                  -- 42501
 	SELECT S.leaf_next_scoped_id('order', 'north')                         -- 1
 	SELECT S.leaf_next_number('order')                                     -- 1
 	CREATE TABLE bills (id serial, shop text, number bigint, local_id bigint)
