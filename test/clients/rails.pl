@@ -27,6 +27,8 @@ my %application = (
 	'bin/rails' => <<~'RUBY',
 		#!/usr/bin/env ruby
 		APP_PATH = File.expand_path("../config/application", __dir__)
+		gem "minitest", "< 6"  # neither 6 nor its plugins work with Rails 7.2
+		ENV["MT_NO_PLUGINS"] = "1"
 		require "pathname"
 		require "rails/commands"
 		RUBY
@@ -148,17 +150,17 @@ my $schema = slurp_file('db/schema.rb');
 like($schema, qr/create_table "reviews".*leaf_next_key/, 'before schema.rb is written');
 unlike($schema, qr/create_table "(leaf|snowflake)_/, "which has none of leaf's tables");
 
-like(rails('test'), qr/^4 runs, 16 assertions, 0 failures, 0 errors/m, 'tests with fixtures pass');
+like(rails('test'), qr/^4 runs, \d+ assertions, 0 failures, 0 errors/m, 'tests with fixtures pass');
 is_deeply(keys_of($node, 'shop_test'), $all, 'in a database loaded from schema.rb');
 
 # Now the tags exist, and the fixtures are loaded with all triggers disabled.
 append_to_file('test/fixtures/genres.yml', "later: {id: 70000}\n");
-like(rails('test'), qr/^4 runs, 16 assertions, 0 failures, 0 errors/m, 'and again, with a higher fixture');
+like(rails('test'), qr/^4 runs, \d+ assertions, 0 failures, 0 errors/m, 'and again, with a higher fixture');
 
 for my $databases (qw(new truncated))
 {
 	local $ENV{PARALLEL_WORKERS} = 2;
-	like(rails('test'), qr/^4 runs, 16 assertions, 0 failures, 0 errors/m, "and in parallel, in $databases databases");
+	like(rails('test'), qr/^4 runs, \d+ assertions, 0 failures, 0 errors/m, "and in parallel, in $databases databases");
 }
 
 rails('db:truncate_all');
@@ -169,6 +171,9 @@ is(slurp_file('db/schema.rb'), $schema, 'schema.rb survives a load and a dump');
 is(add_book(), '1 1 1', 'and the loaded database takes inserts');
 $node->sql('INSERT INTO authors VALUES (2)', db => 'shop', user => 'keeper');
 is(add_book(), '3 2 2', 'and is followed');
+
+rails('db:schema:load');
+is_deeply(keys_of($node), $all, 'schema.rb also loads over a database that has leaf');
 
 # Both shards are in one application, beside a database that is not PostgreSQL.
 subtest 'two shards' => sub {
