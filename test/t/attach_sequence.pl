@@ -129,6 +129,26 @@ subtest 'the end of a block' => sub {
 	fill($east, $west);
 };
 
+subtest 'two calls at once, beside a client' => sub {
+	my ($rival, $client) = map { $server->session(db => 'east') } 1, 2;
+
+	$east->sql("SELECT FROM pg_sequence, setval(seqrelid, seqmax - 900) WHERE seqrelid = 'books_id_seq'::regclass");
+	$east->sql('ALTER SEQUENCE books_id_seq CACHE 100');
+	fill($client);
+	$east->sql('BEGIN');
+	$client->sql("BEGIN; SELECT nextval('books_id_seq')");
+	$east->submit($ATTACH)->wait_until_blocked;
+	$rival->submit("SELECT leaf_attach('books', 'id', 'sequence')")->wait_until_blocked;
+	$client->sql('COMMIT');
+	is($east->output, 'books|id|attached', 'the first waits for the client');
+	is($client->sql($HEALTH), '', 'leaf_health does not wait for it');
+	my ($first) = bounds($east, 'books_id_seq');
+	$east->sql('COMMIT');
+	$rival->output;
+	is($client->sql("SELECT nextval('books_id_seq')"), $first, 'the second finds its work done, and the client goes on in the new block');
+	$east->sql('ALTER SEQUENCE books_id_seq CACHE 1');
+};
+
 subtest 'copies' => sub {
 	for ([ restored => dump_of('east') ], [ empty => dump_of('east', '--schema-only') ])
 	{
