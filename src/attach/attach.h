@@ -43,7 +43,7 @@ extern UserSequence *user_sequence_read(Oid relid);
 extern List *user_sequences(void);
 
 extern bool user_sequences_are_readable(void);
-extern bool block_count_used(const UserSequence *sequence, int64 *used);
+extern bool block_count_used(const UserSequence *sequence, bool wait, int64 *used);
 
 /* A block that is used so far is due to be replaced. */
 #define BLOCK_DUE_PERCENT 75

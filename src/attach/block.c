@@ -293,16 +293,18 @@ read_last_value(Relation relation)
 }
 
 /*
- * How far a sequence has got in its block; false if that cannot be read at once.
- * pg_sequence_last_value() would wait, and keep a lock on each of thousands.
+ * How far a sequence has got in its block; false if that cannot be read.
+ * pg_sequence_last_value() would always wait, and keep a lock on each of thousands.
  */
 bool
-block_count_used(const UserSequence *sequence, int64 *used)
+block_count_used(const UserSequence *sequence, bool wait, int64 *used)
 {
 	Relation	relation;
 	bool		is_readable;
 
-	if (!ConditionalLockRelationOid(sequence->relid, RowExclusiveLock))
+	if (wait)
+		LockRelationOid(sequence->relid, RowExclusiveLock);
+	else if (!ConditionalLockRelationOid(sequence->relid, RowExclusiveLock))
 		return false;
 	relation = try_relation_open(sequence->relid, NoLock);
 	is_readable = relation != NULL && (RelationIsPermanent(relation) || !RecoveryInProgress());

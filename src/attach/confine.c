@@ -54,7 +54,7 @@ needs_block(const UserSequence *sequence)
 
 	if (sequence->recorded_tag == NULL || sequence->confinement == CONFINED_ELSEWHERE)
 		return true;
-	return block_count_used(sequence, &used) &&
+	return block_count_used(sequence, true, &used) &&
 		(used < sequence->options.seqincrement || used >= size * BLOCK_DUE_PERCENT / 100);
 }
 

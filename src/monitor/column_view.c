@@ -57,7 +57,7 @@ static void
 put_sequence(const ReturnSetInfo *result, const UserSequence *sequence, const Column *column, bool with_used)
 {
 	int64		used = 0;
-	bool		is_known = with_used && block_count_used(sequence, &used);
+	bool		is_known = with_used && block_count_used(sequence, false, &used);
 	Datum		values[] = {
 		ObjectIdGetDatum(column != NULL ? column->relid : sequence->relid),
 		column != NULL ? DirectFunctionCall1(namein, CStringGetDatum(column->name)) : (Datum) 0,

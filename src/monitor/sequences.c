@@ -105,7 +105,7 @@ check_block(const Health *health, const UserSequence *sequence)
 	int64		size = sequence->block.end - sequence->block.start;
 	int64		used;
 
-	if (block_count_used(sequence, &used) && is_nearly_full(used, size))
+	if (block_count_used(sequence, false, &used) && is_nearly_full(used, size))
 		report_nearly_full(health, used, size,
 						   sequence->home != NULL ? qualified_column_name(sequence->home) : qualified_relation_name(sequence->relid),
 						   psprintf("the sequence's block, which ends at %lld, is used", (long long) sequence->options.seqmax),
