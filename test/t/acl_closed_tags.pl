@@ -24,7 +24,7 @@ $root->sql("SELECT leaf_grant_tag('order', 'team')");
 allowed($root, stranger => $draw, 'and a grant leaves it so');
 $root->sql("SELECT leaf_revoke_tag('order', 'public')");
 denied($root, stranger => $draw, 'revoking public closes it');
-denied($root, stranger => "SELECT leaf_next_id(biz_tag) FROM leaf_alloc", 'also where it is no constant');
+denied($root, stranger => "SELECT leaf_next_id(tag) FROM unnest('{order}'::text[]) tag", 'also where it is no constant');
 allowed($root, team => $draw, 'a grantee draws');
 $root->sql('GRANT team TO clerk');
 allowed($root, clerk => $draw, 'as does a member');
