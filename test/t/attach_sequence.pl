@@ -182,6 +182,7 @@ subtest 'a tool that lifts the bounds' => sub {
 subtest 'a renamed table' => sub {
 	my @bounds = bounds($east, 'books_id_seq');
 
+	$allocator->sql("SELECT leaf_reserve('public.books.id', 5 * $LARGE)");
 	is($east->sql("ALTER TABLE books RENAME TO titles; $ATTACH"), 'titles|id|attached', 'is attached again');
 	is_deeply([ bounds($east, 'books_id_seq') ], \@bounds, 'keeps its block');
 	is($allocator->sql("SELECT max_id >= (SELECT max_id FROM leaf_alloc WHERE biz_tag = 'public.books.id') FROM leaf_alloc WHERE biz_tag = 'public.titles.id'"),
