@@ -175,6 +175,8 @@ CREATE FUNCTION meddle() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     CASE NEW.ref
         WHEN 'draw' THEN INSERT INTO docs VALUES (NEW.org, 'drawn', leaf_next_number('doc', NEW.org));
+        WHEN 'burn' THEN PERFORM leaf_next_number('doc', NEW.org);
+        WHEN 'edit' THEN UPDATE leaf_counter SET last_number = 50 WHERE scope = NEW.org;
         WHEN 'nest' THEN INSERT INTO docs VALUES (NEW.org, 'nested');
         WHEN 'skip' THEN RETURN NULL;
         WHEN 'move' THEN NEW.n := NEW.n + 100;
@@ -193,6 +195,7 @@ COPY docs (org, ref) FROM stdin;
 b	copied
 b	skip
 \.
+INSERT INTO docs SELECT 'c', unnest('{first, burn, after burn, edit, after edit}'::text[]);
 TABLE numbers;
 DROP FUNCTION meddle CASCADE;
 

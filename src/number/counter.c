@@ -13,10 +13,12 @@
  */
 #include "postgres.h"
 
+#include "access/tableam.h"
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #include "cluster/cluster.h"
 #include "number/number.h"
@@ -50,8 +52,7 @@ static bool has_drawn;
 static bool
 find_busy_row(Table *table, BusyCounter *busy)
 {
-	while (busy->versions != NIL &&
-		   !(counter_row_follow(table, busy->key, *(ItemPointer) llast(busy->versions)) && counter_row_is_own(table)))
+	while (busy->versions != NIL && !counter_row_follow(table, busy->key, *(ItemPointer) llast(busy->versions)))
 		busy->versions = list_delete_last(busy->versions);
 	return busy->versions != NIL;
 }
@@ -194,34 +195,37 @@ counter_successor(CounterKey key, int64 number)
 	return number + 1;
 }
 
-/* A new counter's last number is 0. */
-LockedCounter
-counter_lock(CounterKey key)
+/* Returns its last number, which is 0 for a new one. */
+int64
+counter_open(OpenCounter *counter, CounterKey key)
 {
-	LockedCounter counter = {.key = key};
-	Table		table;
-
-	counter_begin(&table);
-	if (lock_or_insert(&table, key, 0))
-	{
-		counter.last = counter_row_number(&table);
-		counter.version = table.row->tts_tid;
-	}
-	table_end(&table, NoLock);
-	return counter;
+	counter->key = key;
+	counter_begin(&counter->table);
+	counter->has_row = lock_or_insert(&counter->table, key, 0);
+	return counter->has_row ? counter_row_number(&counter->table) : 0;
 }
 
-/* This transaction may have done anything to the row since it locked it. */
+/* This transaction may have changed the row meanwhile, in place or otherwise. */
 void
-counter_raise(const LockedCounter *counter, int64 number)
+counter_raise(OpenCounter *counter, int64 number)
 {
-	Table		table;
+	Table	   *table = &counter->table;
+	ItemPointerData version = table->row->tts_tid;
 
-	counter_begin(&table);
-	if ((counter_row_follow(&table, counter->key, counter->version) || lock_or_insert(&table, counter->key, number)) &&
-		counter_row_number(&table) < number)
-		set_number(&table, counter->key, number);
-	table_end(&table, NoLock);
+	if (!counter->has_row || !table_tuple_fetch_row_version(table->relation, &version, SnapshotSelf, table->row))
+	{
+		table_refresh_snapshot(table);
+		if (!lock_or_insert(table, counter->key, number))
+			return;
+	}
+	if (counter_row_number(table) < number)
+		set_number(table, counter->key, number);
+}
+
+void
+counter_close(OpenCounter *counter)
+{
+	table_end(&counter->table, NoLock);
 }
 
 /* Draw the next number that is above the given one. */

@@ -154,7 +154,7 @@ row_has_key(const Table *table, CounterKey key)
 }
 
 /*
- * Find a row that we hold from where a recent version was, since the index leads
+ * Find our own row from where a recent version was, since the index leads
  * through every version that this transaction has left behind.  That place is
  * only a hint: a rollback or a truncation may have given it to another row.
  */
@@ -170,7 +170,7 @@ counter_row_follow(Table *table, CounterKey key, ItemPointerData version)
 		found = table_tuple_fetch_row_version(table->relation, &version, SnapshotSelf, table->row);
 	}
 	table_endscan(scan);
-	return found && row_has_key(table, key);
+	return found && counter_row_is_own(table) && row_has_key(table, key);
 }
 
 /* Lock the row at hand; false if it has been replaced or deleted meanwhile. */

@@ -35,7 +35,7 @@ typedef struct HeldNumber
 	MemoryContextCallback on_free;
 	MemoryContext statement;	/* the memory of its executor */
 
-	LockedCounter counter;
+	OpenCounter counter;
 	int64		number;
 
 	/* Where its row would be */
@@ -86,12 +86,13 @@ is_used(const HeldNumber *held)
 }
 
 static void
-settle(const HeldNumber *held)
+settle(HeldNumber *held)
 {
 	MemoryContext caller_context = MemoryContextSwitchTo(held->memory);
 
 	if (is_used(held))
 		counter_raise(&held->counter, held->number);
+	counter_close(&held->counter);
 	MemoryContextSwitchTo(caller_context);
 	MemoryContextDelete(held->memory);
 }
@@ -104,7 +105,7 @@ settle_statement(MemoryContext statement, Oid relid, AttrNumber attnum)
 
 	dlist_foreach_modify(iterator, &held_numbers)
 	{
-		const HeldNumber *held = dlist_container(HeldNumber, node, iterator.cur);
+		HeldNumber *held = dlist_container(HeldNumber, node, iterator.cur);
 
 		if (held->statement == statement && (held->index.table != relid || held->attnum == attnum))
 			settle(held);
@@ -177,8 +178,20 @@ unlist(void *held)
 	dlist_delete(&((HeldNumber *) held)->node);
 }
 
-static void
-hold(const TriggerData *call, const NumberedColumn *column, const LockedCounter *counter, int64 number)
+/* Open the counter, and return the number that its table can take next. */
+static int64
+choose_number(OpenCounter *counter, CounterKey key, const StoredNumbers *stored)
+{
+	int64		last = counter_open(counter, key);
+
+	last = Max(last, highest_held(key));
+	if (last == 0 || stored_contains(stored, counter_successor(key, last)))
+		last = stored_highest(stored, last);
+	return counter_successor(key, last);
+}
+
+static int64
+hold_number(const TriggerData *call, const NumberedColumn *column, CounterKey key)
 {
 	MemoryContext memory = AllocSetContextCreate(CurTransactionContext, "leaf held number", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller_context = MemoryContextSwitchTo(memory);
@@ -188,12 +201,11 @@ hold(const TriggerData *call, const NumberedColumn *column, const LockedCounter 
 		.memory = memory,
 		.on_free = {.func = unlist, .arg = held},
 		.statement = column->statement,
-		.counter = {counter_key_copy(counter->key), counter->last, counter->version},
-		.number = number,
 		.index = *(NumberIndex *) linitial(column->stored.indexes),
 		.attnum = column->number.attnum,
 		.may_be_altered = has_later_trigger(call),
 	};
+	held->number = choose_number(&held->counter, counter_key_copy(key), &column->stored);
 	if (held->may_be_altered)
 		held->rows_before = rows_added(held->index.table);
 	for (int i = 0; i < column->scope_count; i++)
@@ -206,6 +218,7 @@ hold(const TriggerData *call, const NumberedColumn *column, const LockedCounter 
 	dlist_push_tail(&held_numbers, &held->node);
 	MemoryContextRegisterResetCallback(memory, &held->on_free);
 	MemoryContextSwitchTo(caller_context);
+	return held->number;
 }
 
 /*
@@ -223,28 +236,23 @@ may_be_skipped(const TriggerData *call, const NumberIndex *index)
 int64
 gapless_number_for_row(const TriggerData *call, NumberedColumn *column, CounterKey key)
 {
-	LockedCounter counter;
-	int64		last;
+	OpenCounter counter;
 	int64		number;
 
 	settle_statement(current_statement(), RelationGetRelid(call->tg_relation), column->number.attnum);
 	if (column->stored.indexes == NIL)
 		return counter_advance(key, highest_held(key));
 
-	counter = counter_lock(key);
-	last = Max(counter.last, highest_held(key));
-	if (last == 0 || stored_contains(&column->stored, counter_successor(key, last)))
-		last = stored_highest(&column->stored, last);
-	number = counter_successor(key, last);
-
-	if (!may_be_skipped(call, linitial(column->stored.indexes)))
-		counter_raise(&counter, number);
-	else
+	if (may_be_skipped(call, linitial(column->stored.indexes)))
 	{
 		if (column->statement != current_statement())
 			watch_statement(column);
-		hold(call, column, &counter, number);
+		return hold_number(call, column, key);
 	}
+
+	number = choose_number(&counter, key, &column->stored);
+	counter_raise(&counter, number);
+	counter_close(&counter);
 	return number;
 }
 

@@ -120,7 +120,7 @@ extern bool counter_keys_equal(CounterKey a, CounterKey b);
 
 extern void counter_table_begin(Table *table, Oid relid);
 
-/* If these return true, the counter's row is at hand. */
+/* If these return true, the counter's row is at hand and may be written. */
 extern bool counter_row_follow(Table *table, CounterKey key, ItemPointerData version);
 extern bool counter_row_find_own(Table *table, CounterKey key);
 extern bool counter_row_lock_or_insert(Table *table, CounterKey key, int64 number);
@@ -138,18 +138,19 @@ extern bool counter_own_set(Table *table, int64 number);
  * ----------
  */
 
-typedef struct LockedCounter
+typedef struct OpenCounter
 {
 	CounterKey	key;
-	int64		last;
-	ItemPointerData version;	/* where its row was; invalid for a new one */
-} LockedCounter;
+	Table		table;
+	bool		has_row;		/* at hand; not so for a new counter */
+} OpenCounter;
 
-/* These make a missing counter, and leave it locked.  They check no privilege. */
-extern LockedCounter counter_lock(CounterKey key);
-extern void counter_raise(const LockedCounter *counter, int64 number);
+/* These two make a missing counter, and leave it locked.  They check no privilege. */
+extern int64 counter_open(OpenCounter *counter, CounterKey key);
 extern int64 counter_advance(CounterKey key, int64 above);
 
+extern void counter_raise(OpenCounter *counter, int64 number);
+extern void counter_close(OpenCounter *counter);
 extern int64 counter_successor(CounterKey key, int64 number);
 
 /* ----------
