@@ -14,11 +14,17 @@
 
 #include "store/store.h"
 
+/* The other mark may have come from a dump or a publisher. */
+bool
+database_has_served_itself(void)
+{
+	return sequence_read_own(extension_relid("leaf_served_copy", true)) != 0;
+}
+
 bool
 database_has_served(void)
 {
-	return sequence_read_own(extension_relid("leaf_served_copy", true)) != 0 ||
-		sequence_read(extension_relid("leaf_served", true)) != 0;
+	return database_has_served_itself() || sequence_read(extension_relid("leaf_served", true)) != 0;
 }
 
 /* Call in the transaction of a grant, whose commit flushes the mark. */

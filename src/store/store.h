@@ -299,6 +299,7 @@ extern void sequence_unlock(Oid sequence);
  */
 
 extern bool database_has_served(void);
+extern bool database_has_served_itself(void);
 extern void mark_served(void);
 
 /* ----------
