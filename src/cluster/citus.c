@@ -267,7 +267,7 @@ append_coordinator(StringInfo conninfo)
 	return node_id;
 }
 
-static char *
+Oid
 citus_owner(void)
 {
 	Relation	catalog = table_open(ExtensionRelationId, AccessShareLock);
@@ -276,7 +276,7 @@ citus_owner(void)
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "could not find extension \"citus\"");
 	table_close(catalog, AccessShareLock);
-	return GetUserNameFromId(((Form_pg_extension) GETSTRUCT(tuple))->extowner, false);
+	return ((Form_pg_extension) GETSTRUCT(tuple))->extowner;
 }
 
 /* A row for that very node counts before one for any. */
@@ -306,7 +306,7 @@ char *
 citus_coordinator_conninfo(void)
 {
 	const char *common_options = GetConfigOption("citus.node_conninfo", true, false);
-	const char *role = citus_owner();
+	const char *role = GetUserNameFromId(citus_owner(), false);
 	StringInfoData conninfo;
 	int32		node_id;
 

@@ -26,6 +26,7 @@ typedef enum CitusPlace
 } CitusPlace;
 
 extern CitusPlace citus_place(void);
+extern Oid	citus_owner(void);
 
 static inline bool
 citus_is_installed(void)
@@ -46,8 +47,8 @@ typedef enum ClusterRole
 	CLUSTER_CITUS_WORKER,		/* a node of its coordinator */
 	CLUSTER_CITUS_COORDINATOR,	/* the allocator of its workers */
 	CLUSTER_STRAY_NODE,			/* marked as a node, without leaf.allocator */
-	CLUSTER_ALLOCATOR,			/* it has served a node */
-	CLUSTER_SUBSCRIBER,			/* it has an enabled subscription */
+	CLUSTER_SUBSCRIBER,			/* that has not itself served a node */
+	CLUSTER_ALLOCATOR,			/* it, or its original, has served one */
 	CLUSTER_ALONE,
 } ClusterRole;
 

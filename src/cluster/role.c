@@ -51,9 +51,11 @@ cluster_role(void)
 		return CLUSTER_CITUS_COORDINATOR;
 	if (is_marked)
 		return CLUSTER_STRAY_NODE;
-	if (database_has_served())
-		return CLUSTER_ALLOCATOR;
-	return subscriptions_write_tables() ? CLUSTER_SUBSCRIBER : CLUSTER_ALONE;
+
+	/* A subscriber may have an allocator's mark from its publisher. */
+	if (subscriptions_write_tables() && !database_has_served_itself())
+		return CLUSTER_SUBSCRIBER;
+	return database_has_served() ? CLUSTER_ALLOCATOR : CLUSTER_ALONE;
 }
 
 bool
@@ -61,7 +63,7 @@ cluster_is_shared(void)
 {
 	ClusterRole role = cluster_role();
 
-	return role != CLUSTER_SUBSCRIBER && role != CLUSTER_ALONE;
+	return role == CLUSTER_SUBSCRIBER ? database_has_served() : role != CLUSTER_ALONE;
 }
 
 /* As of the latest rise of cache_version, which serving a first node is not. */
@@ -119,8 +121,11 @@ check_subscriber(const char *tag)
 			errdetail("An enabled subscription writes to table %s, and its publisher may hand out the same IDs.",
 					  relation_label(relid)),
 			tag != NULL ?
-			errhint("To write on both sides, make both stripes, or have both share an allocator. To take over, stop the publisher's writes, let the subscription catch up, disable it and call leaf_sync().") :
-			errhint("To write on both sides, give both a leaf.worker_id of their own, or have both share an allocator. To take over, stop the publisher's writes and disable the subscription."));
+			errhint("To write on both sides, have both share an allocator with leaf_join(), or make both stripes and call leaf_sync() on each. "
+					"To take over, stop the publisher's writes, let the subscription catch up and disable it; then call leaf_join() if the publisher is a node, and otherwise leaf_sync(). "
+					"Scoped IDs, and IDs that are not stored here, will repeat unless leaf_alloc is published.") :
+			errhint("Have both sides share an allocator with leaf_join(), or give this one a leaf.worker_id. "
+					"IDs will repeat if the publisher or another server has the same one, or leases it."));
 }
 
 /* A null tag stands for snowflake IDs. */
