@@ -24,12 +24,12 @@ $shop->sql('INSERT INTO orders SELECT FROM generate_series(1, 250)');
 
 my $home = PostgreSQL::Test::Utils::tempdir;
 my ($exporter_at, $prometheus_at) = map { '127.0.0.1:' . PostgreSQL::Test::Cluster::get_free_port() } 1, 2;
-my $queries = slurp_file('docs/sql-exporter.yml');
+my $queries = slurp_file('tools/sql-exporter.yml');
 
 $queries =~ s{host=/run/postgresql}{host=${\ $node->host}&port=${\ $node->port}} or die 'no server';
 $queries =~ s/interval: \K\w+/200ms/;
 $scraping =~ s/db1:9237/$exporter_at/ or die 'no exporter';
-$scraping =~ s{/etc/prometheus}{getcwd() . '/docs'}e;
+$scraping =~ s{/etc/prometheus}{getcwd() . '/tools'}e;
 append_to_file("$home/exporter.yml", $queries);
 append_to_file("$home/prometheus.yml", "global: {scrape_interval: 500ms, evaluation_interval: 500ms}\n$scraping");
 
