@@ -144,7 +144,6 @@ is_marked(Oid sequence)
 static void
 read_mark(Oid sequence)
 {
-	LockRelationOid(sequence, RowExclusiveLock);
 	LockDatabaseObject(RelationRelationId, sequence, 0, LOCK_TO_READ);
 	known_marked = is_marked(sequence);
 	if (known_changes != changes_so_far() || (known_marked && leaf_allocator[0] == '\0'))

@@ -282,7 +282,7 @@ extern bool merge_trigger_has_fired(Oid relid);
 extern bool merge_insert(const TriggerData *trigger, AttrNumber rising);
 
 /* ----------
- * The sequences in which leaf keeps single numbers (sequence.c, own_value.c)
+ * The sequences in which leaf keeps single numbers (sequence.c)
  * ----------
  */
 
