@@ -11,7 +11,7 @@ COMMENT ON SEQUENCE @extschema@.leaf_node IS 'set to 1 while this database is a 
 
 CREATE SEQUENCE @extschema@.leaf_node_copy MINVALUE 0;
 GRANT SELECT ON SEQUENCE @extschema@.leaf_node_copy TO PUBLIC;
-COMMENT ON SEQUENCE @extschema@.leaf_node_copy IS 'internal: set with leaf_node but not dumped, which tells a restored mark from a replicated one';
+COMMENT ON SEQUENCE @extschema@.leaf_node_copy IS 'internal: copy of leaf_node that is not dumped, so that loading a dump cannot clear it';
 
 -- These check their caller's rights themselves, and write statements of their own.
 CREATE FUNCTION @extschema@.leaf_join(allocator text) RETURNS TABLE (subject text, action text)

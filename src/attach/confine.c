@@ -240,24 +240,6 @@ confine_sequence(Oid relid, const Confine *confine)
 	return sequence;
 }
 
-List *
-blocks_renew_all(void)
-{
-	Confine		confine = {.on_node = admin_begin(true), .renew = true};
-	List	   *sequences = user_sequences();
-	List	   *tags = NIL;
-	ListCell   *cell;
-
-	foreach(cell, sequences)
-	{
-		const UserSequence *sequence = lfirst(cell);
-
-		if (sequence->confinement != UNCONFINED || sequence->recorded_tag != NULL)
-			tags = lappend(tags, confine_sequence(sequence->relid, &confine)->tag);
-	}
-	return tags;
-}
-
 /* Returns the sequence as it was.  It goes on from where it is. */
 UserSequence *
 release_sequence(Oid relid)

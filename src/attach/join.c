@@ -64,8 +64,9 @@ skip_after_failover(void)
 
 /*
  * Had the allocator reserved IDs that this database may have used?  Those below a
- * floor came from the allocator, unless it has fallen behind.  Those of a join
- * that was cut short end exactly where it left the allocator's tag.
+ * floor came from the allocator, unless it has fallen behind; a database that has
+ * left may have gone on from there.  Those of a join that was cut short end
+ * exactly where it left the allocator's tag.
  */
 static bool
 overlaps(const Handover *handover, bool was_marked)
@@ -73,7 +74,8 @@ overlaps(const Handover *handover, bool was_marked)
 	if (handover->found <= 1 || handover->row.max_id <= 1)
 		return false;
 	if (handover->floor > 0)
-		return handover->found < handover->floor;
+		return handover->found < handover->floor ||
+			(!was_marked && Min(handover->found, handover->row.max_id) > handover->floor);
 	return !was_marked || handover->found != handover->row.max_id;
 }
 
@@ -159,5 +161,6 @@ leaf_join(PG_FUNCTION_ARGS)
 	hand_over_tags(fcinfo, conninfo, handovers, was_marked);
 	change_store_setting(fcinfo, "leaf.allocator", conninfo);
 	change_store_setting(fcinfo, "leaf.worker_id", "-1");
+	mark_finish_change();
 	return (Datum) 0;
 }

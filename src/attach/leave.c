@@ -55,6 +55,7 @@ leaf_leave(PG_FUNCTION_ARGS)
 	}
 	change_store_setting(fcinfo, "leaf.allocator", "");
 	clear_mark_at_commit();
+	mark_finish_change();
 
 	ereport(WARNING,
 			errmsg("other servers will hand out the same IDs as this database"),

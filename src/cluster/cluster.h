@@ -155,6 +155,7 @@ extern uint64 mark_notice_changes(void);
 
 /* Does the same first. */
 extern bool database_is_marked(void);
+extern void mark_check_not_changing(void);
 
 /* For the worker, in the transaction that serves a request */
 extern bool mark_admits(uint64 changes);
@@ -164,5 +165,6 @@ extern void mark_as_node(void);
 extern void mark_prepare_change(void);
 extern void mark_begin_change(void);
 extern void mark_write(bool is_node);
+extern void mark_finish_change(void);
 
 #endif							/* LEAF_CLUSTER_H */

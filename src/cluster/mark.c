@@ -41,6 +41,7 @@
 #include "utils/rel.h"
 
 #include "cluster/cluster.h"
+#include "runtime/compat.h"
 #include "runtime/runtime.h"
 #include "store/store.h"
 
@@ -58,6 +59,7 @@ static uint64 known_version;
 
 /* Our own latest join or leave */
 static TransactionId changing_xid;
+static TransactionId finished_xid;
 
 /* Invalid while the catalog has none. */
 static Oid
@@ -129,15 +131,18 @@ forget_mark(Oid relid)
 }
 
 /*
- * A mark that we have not written ourselves counts if a dump has brought it, but not
- * if a subscription has.  Only that brings leaf_node_copy too.  So does pg_upgrade,
- * which is why the copy holds the major version of its writer.
+ * The mark that this database has set is in leaf_node_copy, which no dump touches.
+ * One in leaf_node alone has come with a dump.  That counts, unless it was loaded
+ * into an allocator.  A subscription brings both, and does not count.  pg_upgrade
+ * brings both and must, which is why the copy holds its writer's major version.
  */
 static bool
 is_marked(Oid sequence)
 {
-	return sequence_read_own(sequence) != 0 ||
-		(sequence_read(sequence) != 0 && sequence_read(extension_relid("leaf_node_copy", false)) != PG_MAJORVERSION_NUM);
+	Oid			copy = extension_relid("leaf_node_copy", true);
+
+	return sequence_read_own(copy) != 0 ||
+		(sequence_read(sequence) != 0 && sequence_read(copy) != PG_MAJORVERSION_NUM && !database_has_served_itself());
 }
 
 /* A standby has no count to go by, nor has a database whose setting was made by hand. */
@@ -150,6 +155,10 @@ read_mark(Oid sequence)
 		take_up_settings();
 	known_changes = changes_so_far();
 	UnlockDatabaseObject(RelationRelationId, sequence, 0, LOCK_TO_READ);
+
+	/* Make a restored mark our own, before a subscription can clear it. */
+	if (COMPAT_SEQUENCES_REPLICATE && known_marked && leaf_allocator[0] == '\0')
+		mark_as_node();
 }
 
 uint64
@@ -182,6 +191,17 @@ database_is_marked(void)
 	return known_marked && !TransactionIdIsCurrentTransactionId(changing_xid);
 }
 
+/* The rest of the transaction of a join or a leave has neither the old source of IDs nor the new. */
+void
+mark_check_not_changing(void)
+{
+	if (unlikely(TransactionIdIsCurrentTransactionId(finished_xid)))
+		ereport(ERROR,
+				errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
+				errmsg("cannot draw IDs or administer tags in the transaction of a join or a leave"),
+				errhint("Make that call a statement of its own."));
+}
+
 /* May a request with such settings be served?  If so, they last until we commit. */
 bool
 mark_admits(uint64 changes)
@@ -197,7 +217,8 @@ mark_as_node(void)
 {
 	Oid			sequence = RecoveryInProgress() ? InvalidOid : mark_sequence();
 
-	if (OidIsValid(sequence) && (sequence_read(sequence) == 0 || sequence_read_own(sequence) == 0) &&
+	if (OidIsValid(sequence) &&
+		(sequence_read(sequence) == 0 || sequence_read_own(extension_relid("leaf_node_copy", false)) == 0) &&
 		try_lock(sequence, LOCK_TO_MARK))
 		mark_write(true);
 }
@@ -229,8 +250,15 @@ mark_write(bool is_node)
 {
 	Oid			sequence = extension_relid("leaf_node", false);
 
-	sequence_write(extension_relid("leaf_node_copy", false), is_node ? PG_MAJORVERSION_NUM : 0);
-	sequence_write_own(sequence, is_node);
+	sequence_write_own(extension_relid("leaf_node_copy", false), is_node ? PG_MAJORVERSION_NUM : 0);
+	sequence_write(sequence, is_node);
 	XLogFlush(XactLastRecEnd);
 	CacheInvalidateRelcacheByRelid(sequence);
+}
+
+void
+mark_finish_change(void)
+{
+	finished_xid = changing_xid;
+	cache_version++;
 }

@@ -88,6 +88,7 @@ recent_role(void)
 void
 cluster_check_not_stray(void)
 {
+	mark_check_not_changing();
 	if (cluster_role() == CLUSTER_STRAY_NODE)
 		refusal_report(&stray_node);
 }
@@ -134,6 +135,7 @@ cluster_check_draw(const char *tag)
 {
 	ClusterRole role = recent_role();
 
+	mark_check_not_changing();
 	if (unlikely(role == CLUSTER_STRAY_NODE))
 		cluster_check_not_stray();
 	if (unlikely(role == CLUSTER_SUBSCRIBER))

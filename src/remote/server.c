@@ -40,6 +40,7 @@ static void
 check_can_serve(int timeout_ms)
 {
 	PreventCommandDuringRecovery("an allocator's reservation");
+	cluster_check_not_stray();
 
 	if (tags_are_remote(timeout_ms))
 		ereport(ERROR,

@@ -37,7 +37,7 @@ fails_with($old->attempt($_), '55000', qr/marked as a node/, "the other is then 
 is(take($new, $ORDER), $start + 1, 'which does not disturb the first');
 
 # Without its mark, a node still has its floors.
-$node->sql('ALTER SEQUENCE leaf_node RESTART');
+$node->sql('ALTER SEQUENCE leaf_node RESTART; ALTER SEQUENCE leaf_node_copy RESTART');
 fails_with($node->attempt("SELECT $ORDER"), '55000', $behind, 'the local tag is behind its floor');
 $node->sql("CREATE TABLE orders (id bigint DEFAULT leaf_next_key('order')); DELETE FROM leaf_alloc");
 fails_with($node->attempt('INSERT INTO orders DEFAULT VALUES'),

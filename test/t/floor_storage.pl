@@ -36,7 +36,7 @@ my $other = add_database($allocator, 'other');
 $other->sql("SELECT leaf_grant_node('node'), leaf_create_tag('order')");
 fails_with($node->attempt("SET leaf.allocator = '${\ address($allocator, dbname => 'other')}'; $draw"),
 	'55000', $behind, 'it holds for another allocator');
-$node->sql('ALTER SEQUENCE leaf_node RESTART', db => 'restored');
+$node->sql('ALTER SEQUENCE leaf_node RESTART; ALTER SEQUENCE leaf_node_copy RESTART', db => 'restored');
 fails_with($node->attempt("SET leaf.allocator = ''; SELECT leaf_create_tag('order'); $draw", db => 'restored'),
 	'55000', $behind, "and for the database's own tag");
 is($node->sql("SET leaf.allocator = ''; $restart \\g /dev/null\n$draw", db => 'restored'),

@@ -106,7 +106,7 @@ $subscriber->sql('DROP SUBSCRIPTION tags');
 my $primary = $subscriber;
 for my $synchronous ('', '*')
 {
-	my $standby = $primary->start_standby('standby' . length $synchronous);
+	my $standby = $primary->start_standby('standby' . length $synchronous, conf => 'leaf.failover_skip = 0');
 
 	configure($primary, synchronous_standby_names => $synchronous);
 	$primary->wait_for("SELECT state = 'streaming' FROM pg_stat_replication");

@@ -193,5 +193,40 @@ fails_with($client->attempt($call), '55000', qr/nodes hold leases/, 'refused: as
 is($client->sql("SELECT leaf_next_id('local')"), 1, 'no refusal has changed the database');
 is($first->sql("SELECT count(*) FROM leaf_alloc WHERE biz_tag = 'local'"), 0, 'or the allocator');
 
+my $eager = add_database($shards, 'eager');
+$eager->sql("SELECT leaf_create_tag('eager'), leaf_next_id('eager'), $SNOWFLAKE");
+for ("leaf_next_id('eager')", $SNOWFLAKE, "leaf_create_tag('late')")
+{
+	fails_with($eager->attempt("DO \$\$ BEGIN PERFORM leaf_join('$address'); PERFORM $_; END \$\$"),
+		'25001', qr/statement of its own/, "refused in the join's transaction: $_");
+}
+
+my $healthy = add_database($shards, 'healthy');
+$eager->sql("GRANT USAGE ON SCHEMA public TO node; SELECT leaf_grant_node('node'), leaf_grant_admin('node')");
+fails_with($healthy->attempt(join_to($shards, dbname => 'eager')), '55000', $stray, 'refused: an allocator that is a stray node');
+is($healthy->attempt("SELECT $SNOWFLAKE")->{err}, '', 'which does not mark the database');
+
+$eager->sql($call);
+$eager->attempt('SELECT leaf_leave()');
+$_->sql("SELECT leaf_reserve('eager', 5000)") for $eager, $first;
+like($eager->sql($call), qr/^eager\|overlaps$/m, 'a database that has left and drawn overlaps');
+
+$first->sql("SELECT setval('leaf_node', 1)");
+is($first->attempt("SELECT leaf_reserve('eager', 1)")->{err}, '', "an allocator is not marked by a node's data");
+$eager->sql("SELECT setval('leaf_node', 0); ALTER DATABASE eager RESET leaf.allocator");
+fails_with($shards->attempt("SELECT $SNOWFLAKE", db => 'eager'), '55000', $stray, "nor a node unmarked by another's");
+
+$healthy->sql(<<~"SQL");
+	CREATE TABLE early (id serial);
+	CREATE TABLE late (id serial);
+	$call;
+	SELECT leaf_attach_all(generator => 'sequence');
+	SQL
+my $writer = $shards->session(db => 'healthy');
+$writer->sql('BEGIN; INSERT INTO late DEFAULT VALUES');
+$healthy->submit($call)->wait_until_blocked('Lock');
+is($writer->attempt('INSERT INTO early DEFAULT VALUES; COMMIT')->{err} . $healthy->result->{err},
+	'', 'a join does not deadlock with a client that takes sequences in another order');
+
 nothing_repeated();
 done_testing();

@@ -129,7 +129,7 @@ my $WORKER_ID = 'SELECT (snowflake_decode(snowflake_next_id())).worker_id';
 # Having had an allocator, it would refuse to draw without one.
 write_conf();
 reload();
-$node->sql('ALTER SEQUENCE leaf_node RESTART');
+$node->sql('ALTER SEQUENCE leaf_node RESTART; ALTER SEQUENCE leaf_node_copy RESTART');
 is($node->sql($WORKER_ID), 0, 'with the bad values removed, the default applies');
 is($node->sql("SET leaf.worker_id = 9; $WORKER_ID"), 9, "a superuser's SET before loading applies");
 is($node->sql("BEGIN; SET leaf.worker_id = 9; ROLLBACK; $WORKER_ID", user => 'visitor'),
