@@ -12,6 +12,7 @@
 #include "commands/trigger.h"
 #include "executor/tuptable.h"
 #include "mb/pg_wchar.h"
+#include "access/xlogdefs.h"
 #include "nodes/execnodes.h"
 #include "nodes/pg_list.h"
 #include "storage/block.h"
@@ -314,6 +315,12 @@ typedef struct Reading
 	uint64		context;		/* where it holds; 0 if everywhere */
 	BlockNumber next_block;		/* InvalidBlockNumber once it is complete */
 	int64		highest;
+
+	/* The pass that an incomplete scan is making over the table */
+	XLogRecPtr	began_at;
+	XLogRecPtr	read_up_to;		/* earlier passes have seen the older blocks */
+	bool		must_repeat;	/* a row may have moved out of its way */
+
 	ItemPointerData address;
 } Reading;
 
