@@ -250,6 +250,26 @@ INSERT INTO tickets VALUES ('p', NULL, true), ('p', NULL, false) RETURNING *;
 UPDATE tickets SET open = true WHERE NOT open RETURNING *;
 DROP TABLE tickets;
 
+-- An upsert of all columns keeps the number of a row that has one.
+CREATE TABLE resent (ref text PRIMARY KEY, org text, issued boolean, n integer, UNIQUE (org, n));
+CREATE TRIGGER n BEFORE INSERT OR UPDATE ON resent FOR EACH ROW WHEN (NEW.issued)
+    EXECUTE FUNCTION leaf_assign_number(n, 'resent', org);
+INSERT INTO resent VALUES ('one', 'a', true), ('two', 'a', true), ('draft', 'a', false);
+INSERT INTO resent VALUES ('one', 'a', true), ('draft', 'a', true), ('new', 'a', true)
+ON CONFLICT (ref) DO UPDATE SET (org, issued, n) = (excluded.org, excluded.issued, excluded.n);
+SELECT ref, n FROM resent ORDER BY n;
+DROP TABLE resent;
+
+-- A draft that is issued into another partition goes above the numbers there.
+CREATE TABLE yearly (year integer, n integer, UNIQUE (year, n)) PARTITION BY LIST (year);
+CREATE TABLE yearly_drafts PARTITION OF yearly DEFAULT;
+CREATE TABLE yearly_2026 PARTITION OF yearly FOR VALUES IN (2026);
+CREATE TRIGGER n BEFORE INSERT OR UPDATE ON yearly FOR EACH ROW WHEN (NEW.year IS NOT NULL)
+    EXECUTE FUNCTION leaf_assign_number(n, 'yearly', year);
+INSERT INTO yearly VALUES (2026, 41), (NULL, NULL);
+UPDATE yearly SET year = 2026 WHERE year IS NULL RETURNING n;
+DROP TABLE yearly;
+
 -- It is the table's owner who needs the tags, and by name.
 CREATE ROLE regress_owner;
 CREATE ROLE regress_clerk;

@@ -44,3 +44,7 @@ SET initprivs = array_replace(array_remove(initprivs, makeaclitem(0, relowner, '
 FROM pg_extension, pg_class c
 WHERE extname = 'leaf' AND c.oid = ANY (extconfig) AND (classoid, objoid, objsubid) = (c.tableoid, c.oid, 0)
   AND relname IN ('leaf_alloc', 'leaf_counter', 'leaf_floor', 'leaf_grant', 'leaf_worker');
+
+--! 1.2.0
+-- GRANT ... ON ALL TABLES fails at a table on which its caller has no right at all.
+GRANT SELECT ON @extschema@.leaf_reading TO pg_database_owner, pg_monitor;

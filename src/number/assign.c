@@ -104,6 +104,7 @@ resolve_arguments(const TriggerData *trigger, const Numbering *numbering)
 	if (number.base_type != INT2OID && number.base_type != INT4OID && number.base_type != INT8OID)
 		report_wrong_type(trigger, ARG_COLUMN, number.type, "A number needs a smallint, integer or bigint column.");
 	column->number = number;
+	column->proposed.isnull = true;
 
 	for (int i = 0; i < count; i++)
 	{
@@ -219,9 +220,25 @@ find_indexes(const TriggerData *trigger, NumberedColumn *column, MemoryContext c
 {
 	MemoryContext row_context = MemoryContextSwitchTo(context);
 
-	column->stored.indexes = number_indexes(trigger->tg_trigger, trigger->tg_relation);
+	list_free_deep(column->stored.indexes);
+	column->indexes_are_for_update = TRIGGER_FIRED_BY_UPDATE(trigger->tg_event);
+	column->stored.indexes = number_indexes(trigger->tg_trigger, trigger->tg_relation, column->indexes_are_for_update);
 	column->knows_indexes = true;
 	MemoryContextSwitchTo(row_context);
+}
+
+/* An upsert that sets all columns brings the number that we gave in place of its null. */
+static bool
+needs_number(const TriggerData *trigger, NumberedColumn *column, HeapTuple row)
+{
+	bool		isnull;
+	Datum		value = heap_getattr(row, column->number.attnum, RelationGetDescr(trigger->tg_relation), &isnull);
+
+	if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
+		column->proposed.isnull = true;
+	if (isnull || column->proposed.isnull)
+		return isnull;
+	return id_from_value(value, column->number.base_type) == id_from_value(column->proposed.value, column->number.base_type);
 }
 
 static Datum
@@ -229,24 +246,31 @@ assign(FunctionCallInfo fcinfo, const Numbering *numbering)
 {
 	NumberedColumn *column = numbered_column(fcinfo, numbering);
 	const TriggerData *trigger = (const TriggerData *) fcinfo->context;
-	HeapTuple	row = TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple : trigger->tg_trigtuple;
+	bool		is_update = TRIGGER_FIRED_BY_UPDATE(trigger->tg_event);
+	HeapTuple	row = is_update ? trigger->tg_newtuple : trigger->tg_trigtuple;
 	TupleDesc	desc = RelationGetDescr(trigger->tg_relation);
 	const char *tag = trigger->tg_trigger->tgargs[ARG_TAG];
 	const ScopeText *scope;
 	Datum		value;
 	bool		isnull = false;
 
-	if (!heap_attisnull(row, column->number.attnum, desc))
+	if (!needs_number(trigger, column, row))
 		return PointerGetDatum(row);
 
 	tag_name_check(tag);
 	check_owner(trigger, tag, RelationGetForm(trigger->tg_relation)->relowner);
 
-	if (!column->knows_indexes)
-		find_indexes(trigger, column, fcinfo->flinfo->fn_mcxt);
 	scope = read_scope(trigger, column, row);
 	if (!keeps_old_number(trigger, column, &value))
+	{
+		if (!heap_attisnull(row, column->number.attnum, desc))
+			return PointerGetDatum(row);
+		if (!column->knows_indexes || column->indexes_are_for_update != is_update)
+			find_indexes(trigger, column, fcinfo->flinfo->fn_mcxt);
 		value = convert_number(numbering->draw(trigger, column, scope), column, fcinfo->flinfo->fn_mcxt);
+	}
+	if (!is_update)
+		column->proposed = (NullableDatum) {.value = value};
 	return PointerGetDatum(heap_modify_tuple_by_cols(row, desc, 1, &column->number.attnum, &value, &isnull));
 }
 

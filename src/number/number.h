@@ -79,9 +79,9 @@ typedef struct StoredNumbers
 
 /*
  * The table's own index, and those of other partitions that can hold the same
- * scopes; NIL if it has none.  All stay locked.
+ * scopes; NIL if it has none.  An update can move its row to any.  All stay locked.
  */
-extern List *number_indexes(const Trigger *trigger, Relation table);
+extern List *number_indexes(const Trigger *trigger, Relation table, bool for_update);
 
 extern bool stored_contains(const StoredNumbers *stored, int64 number);
 extern int64 stored_highest(const StoredNumbers *stored, int64 at_least);
@@ -171,6 +171,8 @@ typedef struct NumberedColumn
 	NamedColumn number;
 	void	   *domain_cache;
 	bool		knows_indexes;
+	bool		indexes_are_for_update;
+	NullableDatum proposed;		/* what the latest row to be inserted was given */
 	StoredNumbers stored;		/* its scope is that of the row at hand */
 	MemoryContext statement;	/* of the executor whose end is watched */
 	int			scope_count;

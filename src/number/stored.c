@@ -146,7 +146,7 @@ inherits_trigger(Relation table, const char *name)
  * trigger that was made for one partition has nothing to do with the others.
  */
 static Oid
-find_dividing_ancestor(const Trigger *trigger, Oid relid)
+find_dividing_ancestor(const Trigger *trigger, Oid relid, bool for_update)
 {
 	Oid			ancestor = InvalidOid;
 
@@ -156,7 +156,7 @@ find_dividing_ancestor(const Trigger *trigger, Oid relid)
 
 		relid = get_partition_parent(relid, true);
 		parent = table_open(relid, AccessShareLock);
-		if (!is_partitioned_by_scope(trigger, parent))
+		if (for_update || !is_partitioned_by_scope(trigger, parent))
 			ancestor = relid;
 		inherited = inherits_trigger(parent, trigger->tgname);
 		table_close(parent, NoLock);
@@ -165,10 +165,10 @@ find_dividing_ancestor(const Trigger *trigger, Oid relid)
 }
 
 List *
-number_indexes(const Trigger *trigger, Relation table)
+number_indexes(const Trigger *trigger, Relation table, bool for_update)
 {
 	List	   *indexes = add_index_of(NIL, trigger, table);
-	Oid			ancestor = indexes != NIL ? find_dividing_ancestor(trigger, RelationGetRelid(table)) : InvalidOid;
+	Oid			ancestor = indexes != NIL || for_update ? find_dividing_ancestor(trigger, RelationGetRelid(table), for_update) : InvalidOid;
 	List	   *relatives = OidIsValid(ancestor) ? find_all_inheritors(ancestor, AccessShareLock, NULL) : NIL;
 	ListCell   *cell;
 

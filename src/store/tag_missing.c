@@ -60,8 +60,7 @@ near_match(const char *tag)
 	Table		table;
 
 	/* The worker's errors are passed on to anyone. */
-	if (!OidIsValid(relid) ||
-		pg_class_aclcheck(relid, MyBackendType == B_BG_WORKER ? ACL_ID_PUBLIC : GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+	if (!OidIsValid(relid) || MyBackendType == B_BG_WORKER || pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
 		return NULL;
 
 	table_begin(&table, relid, AccessShareLock, NULL);

@@ -105,6 +105,7 @@ my $reader = $node->session(db => 'manual', user => 'keeper');
 
 $reader->sql('CREATE EXTENSION leaf');
 $reader->sql($_) for map { doc_examples('privileges', $_) } 'Privileges', 'Administrators and nodes';
+is($reader->attempt('GRANT SELECT ON ALL TABLES IN SCHEMA public TO app')->{sqlstate}, '', "a grant on all tables gets past leaf's");
 $client = $node->session(db => 'manual');
 allowed($client, shop => "SELECT leaf_next_id('order')", "the manual's grantee draws");
 denied($client, stranger => "SELECT leaf_next_id('order')", 'and no other role');

@@ -28,7 +28,7 @@ fails_with($server->attempt($draw), '42704', qr/on the allocator, tag "order" do
 $admin->sql("SELECT leaf_create_tag('order'), leaf_create_tag('unbuffered')");
 is(take($server, $ORDER), 1, 'it is usable once created');
 fails_with($server->attempt("SELECT leaf_next_id('ordre')"),
-	'42704', qr/Perhaps you meant the tag "order"/, 'the hint comes from the allocator');
+	'42704', qr/^Create it with leaf_create_tag\('ordre'/m, "the allocator's hint names no other tag");
 
 # The login
 fails_with($allocator->attempt($_, user => 'node'), '42501', qr/permission denied/, "the login may not $_")
