@@ -23,8 +23,9 @@ COMMENT ON FUNCTION @extschema@.leaf_follow(regclass, name, boolean) IS 'keep th
 
 --! 1.2.0
 -- Only the library writes this; see src/store/leaf_reading.c.
-CREATE MATERIALIZED VIEW @extschema@.leaf_reading (biz_tag, fingerprint, context, next_block, highest) USING heap AS
-    SELECT ''::text COLLATE "C", 0::bigint, 0::bigint, 0::bigint, 0::bigint WHERE false;
+CREATE MATERIALIZED VIEW @extschema@.leaf_reading
+    (biz_tag, fingerprint, context, next_block, highest, began_at, read_up_to, must_repeat) USING heap AS
+    SELECT ''::text COLLATE "C", 0::bigint, 0::bigint, 0::bigint, 0::bigint, '0/0'::pg_lsn, '0/0'::pg_lsn, false WHERE false;
 CREATE INDEX leaf_reading_biz_tag ON @extschema@.leaf_reading (biz_tag);
 COMMENT ON MATERIALIZED VIEW @extschema@.leaf_reading IS 'internal: which followed columns need no scan; safe to empty with REFRESH';
 COMMENT ON COLUMN @extschema@.leaf_reading.biz_tag IS 'tag that the column draws from';
@@ -32,4 +33,7 @@ COMMENT ON COLUMN @extschema@.leaf_reading.fingerprint IS 'digest of the column 
 COMMENT ON COLUMN @extschema@.leaf_reading.context IS 'digest of the file or transaction for which the row holds; 0 for all';
 COMMENT ON COLUMN @extschema@.leaf_reading.next_block IS 'where the scan goes on; 4294967295 once it is complete';
 COMMENT ON COLUMN @extschema@.leaf_reading.highest IS 'highest ID that was found';
+COMMENT ON COLUMN @extschema@.leaf_reading.began_at IS 'WAL position at which this pass over the table began';
+COMMENT ON COLUMN @extschema@.leaf_reading.read_up_to IS 'blocks that have not changed since this position are passed over';
+COMMENT ON COLUMN @extschema@.leaf_reading.must_repeat IS 'a row may have moved while the scan was interrupted';
 COMMENT ON INDEX @extschema@.leaf_reading_biz_tag IS 'finds the readings of a tag';

@@ -24,6 +24,7 @@ is_lasting(const Column *column)
 	return is_table_kind(column->relkind) && column->relpersistence != RELPERSISTENCE_TEMP;
 }
 
+/* A superuser has the privileges of every role, but is not granted the tag by that. */
 static bool
 owner_is_granted(const TagAcl *acl, const Column *column)
 {
@@ -31,7 +32,7 @@ owner_is_granted(const TagAcl *acl, const Column *column)
 
 	foreach(cell, acl->roles)
 	{
-		if (has_privs_of_role(column->relowner, lfirst_oid(cell)))
+		if (is_member_of_role_nosuper(column->relowner, lfirst_oid(cell)))
 			return true;
 	}
 	return false;

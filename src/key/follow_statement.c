@@ -63,6 +63,7 @@ finish_segment_ids(const InsertedIds *ids)
 	SessionTag *session_tag = session_tag_get_again(PointerGetDatum(ids->tag));
 	bool		must_skip = ids->may_skip && ids->highest >= 0 && !are_behind_tag(ids, session_tag);
 	bool		drew = ids->drew_key || (session_tag->drawn_sum != 0 && ids->lowest <= session_tag->last_id);
+	int64		unsaved = ids->may_skip ? ids->highest_passed_over : ids->highest;
 
 	if (ids->highest >= 0)
 		session_tag->drawn_sum = 0;
@@ -70,6 +71,8 @@ finish_segment_ids(const InsertedIds *ids)
 		lastval_set(session_tag->last_id);
 	if (must_skip)
 		tag_skip_past(text_to_cstring(ids->tag), ids->highest);
+	if (unsaved >= 0)
+		reading_raise(text_to_cstring(ids->tag), ids->fingerprint, unsaved, ids->may_skip);
 }
 
 /* Other columns may have drawn since, so the last ID drawn need not be ours. */
@@ -178,7 +181,7 @@ are_for_tag(const InsertedIds *ids, const text *tag)
 }
 
 InsertedIds *
-statement_ids(MemoryContext executor_memory, const text *tag, bool may_skip)
+statement_ids(MemoryContext executor_memory, const text *tag, bool may_skip, uint64 fingerprint)
 {
 	MemoryContext memory = IsLogicalWorker() ? memory_of_applied_transaction() : executor_memory;
 	Statement  *statement = find_statement(memory);
@@ -191,13 +194,20 @@ statement_ids(MemoryContext executor_memory, const text *tag, bool may_skip)
 	foreach(cell, statement->inserted)
 	{
 		ids = lfirst(cell);
-		if (ids->may_skip == may_skip && are_for_tag(ids, tag))
+		if (ids->may_skip == may_skip && ids->fingerprint == fingerprint && are_for_tag(ids, tag))
 			return ids;
 	}
 
 	caller_context = MemoryContextSwitchTo(memory);
 	ids = palloc(sizeof(InsertedIds));
-	*ids = (InsertedIds) {.tag = tag ? DatumGetTextPCopy(PointerGetDatum(tag)) : NULL, .may_skip = may_skip, .lowest = NO_ID, .highest = -1};
+	*ids = (InsertedIds) {
+		.tag = tag ? DatumGetTextPCopy(PointerGetDatum(tag)) : NULL,
+		.may_skip = may_skip,
+		.fingerprint = fingerprint,
+		.highest_passed_over = -1,
+		.lowest = NO_ID,
+		.highest = -1,
+	};
 	statement->inserted = lappend(statement->inserted, ids);
 	MemoryContextSwitchTo(caller_context);
 	return ids;

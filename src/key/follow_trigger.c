@@ -55,7 +55,6 @@ typedef struct TriggerSite
 	const char *tag;
 	int64		stray_from;
 	bool		passes_over;
-	uint64		fingerprint;	/* 0 once its reading is forgotten */
 } TriggerSite;
 
 static MemoryContext targets_context;
@@ -158,21 +157,16 @@ prepare_site(FunctionCallInfo fcinfo)
 		.type = target->type,
 		.drawn_up_to = NO_ID,
 		.passes_over = target->is_node || target->is_shared,
-		.fingerprint = target->fingerprint,
 	};
 	if (AttributeNumberIsValid(target->attnum))
-		site->ids = statement_ids(executor_memory, target->tag, target->may_skip);
+		site->ids = statement_ids(executor_memory, target->tag, target->may_skip,
+								  site->passes_over || !target->may_skip ? target->fingerprint : 0);
 
 	if (target->may_skip)
 	{
 		int64		last_id = session_tag_get_again(PointerGetDatum(target->tag))->last_id;
 
 		site->drawn_up_to = last_id != NO_ID ? last_id : -1;
-	}
-	else if (target->tag != NULL)
-	{
-		/* Should the column regain its right, these rows must be read. */
-		reading_forget(text_to_cstring(target->tag), target->fingerprint, true);
 	}
 	fcinfo->flinfo->fn_extra = site;
 	return site;
@@ -187,24 +181,14 @@ note_id(InsertedIds *ids, int64 id)
 	ids->sum += id_weight(id);
 }
 
-/* A peer has its IDs from our allocator, or from another stripe. */
-static bool
-could_be_drawn_here(int64 id)
+/* The buffer may be gone before the next request, so an ID above it is recorded. */
+static void
+pass_over(const TriggerSite *site, int64 id)
 {
 	Stripe		stripe = cluster_source()->stripe;
 
-	return !applying_replicated_change() || (stripe.increment > 1 && id % stripe.increment == stripe.offset);
-}
-
-/* The buffer may be gone before the next request, and the column must then be read. */
-static void
-pass_over(TriggerSite *site, int64 id)
-{
-	if (tag_pass_over(site->tag, id) && site->fingerprint != 0 && could_be_drawn_here(id))
-	{
-		reading_forget(site->tag, site->fingerprint, false);
-		site->fingerprint = 0;
-	}
+	if (tag_pass_over(site->tag, id) && id % stripe.increment == stripe.offset)
+		site->ids->highest_passed_over = Max(site->ids->highest_passed_over, id);
 }
 
 static void

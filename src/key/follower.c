@@ -12,8 +12,11 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
+#include "access/table.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_subscription_rel.h"
 #include "commands/trigger.h"
 #include "common/hashfn.h"
 #include "utils/inval.h"
@@ -107,6 +110,29 @@ cached_row_version(HeapTuple row)
 	return version;
 }
 
+/* A subscription may have come and gone, and leaves no other trace than in this index. */
+static uint64
+version_of_subscriptions(void)
+{
+	Relation	catalog = table_open(SubscriptionRelRelationId, AccessShareLock);
+	Relation	index = index_open(SubscriptionRelSrrelidSrsubidIndexId, AccessShareLock);
+	XLogRecPtr	latest = InvalidXLogRecPtr;
+
+	/* The first block changes for other reasons, and holds no entries. */
+	for (BlockNumber block = RelationGetNumberOfBlocks(index) - 1; block > 0; block--)
+	{
+		XLogRecPtr	changed_at = block_changed_at(index, block, NULL);
+
+		latest = Max(latest, changed_at);
+	}
+
+	/* Rebuilding an empty index would bring back the first value. */
+	latest += index->rd_rel->relfilenode;
+	index_close(index, AccessShareLock);
+	table_close(catalog, AccessShareLock);
+	return latest;
+}
+
 static uint64
 fingerprint(const Follower *follower, const FollowTrigger *trigger)
 {
@@ -114,6 +140,7 @@ fingerprint(const Follower *follower, const FollowTrigger *trigger)
 	bool		by_domain = column->holder.classId != AttrDefaultRelationId;
 	uint64		parts[] = {
 		trigger->oid, trigger->version, follower->is_blind, column->attnum, column->type, column->holder.objectId,
+		trigger->enabled == TRIGGER_FIRES_ON_ORIGIN ? version_of_subscriptions() : 0,
 
 		/* A default of its own may have hidden the domain's for a while. */
 		by_domain ? cached_row_version(SearchSysCache1(TYPEOID, ObjectIdGetDatum(column->type))) : 0,
@@ -202,4 +229,15 @@ tag_followers(const char *tag)
 			followers = lappend(followers, follower);
 	}
 	return followers;
+}
+
+List *
+columns_of_followers(const List *followers)
+{
+	List	   *columns = NIL;
+	ListCell   *cell;
+
+	foreach(cell, followers)
+		columns = lappend(columns, ((Follower *) lfirst(cell))->column);
+	return columns;
 }

@@ -11,6 +11,7 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -72,10 +73,27 @@ choose_grantee(const char *tag, List *columns)
 	return administrator;
 }
 
+/* The draw will scan a follower, which can be shared and resumed. */
+static bool
+is_left_to_draw(IdSearch *search, const List *followers, const Column *column)
+{
+	Relation	table;
+
+	if (!columns_contain(followers, column))
+		return false;
+	if ((table = try_relation_open(column->relid, AccessShareLock)) != NULL)
+	{
+		scan_if_cheap(search, table, column->attnum);
+		relation_close(table, AccessShareLock);
+	}
+	return true;
+}
+
 static IdSearch
 search_columns(const char *tag, List *columns)
 {
 	IdSearch	search = {.in_draw = true, .outlives_rollback = true, .highest = NO_HIGHEST_ID};
+	List	   *followers = extension_is_updated() ? columns_unique(columns_of_followers(tag_followers(tag))) : NIL;
 	ListCell   *cell;
 
 	foreach(cell, columns)
@@ -88,7 +106,8 @@ search_columns(const char *tag, List *columns)
 				   "Run leaf_sync() as an administrator who bypasses row security.");
 		if (table_is_distributed(column->relid))
 			refuse(tag, "A table that uses it is distributed, and cannot be read during an insert.", "Run leaf_sync() first.");
-		search_column(&search, column, column->relowner);
+		if (!is_left_to_draw(&search, followers, column))
+			search_column(&search, column, column->relowner);
 	}
 	search_end(&search);
 	if (search.is_incomplete)
@@ -150,7 +169,7 @@ check_and_draw(FunctionCallInfo fcinfo)
 	id = draw_or_create(fcinfo, "leaf_next_key()", create_key_tag);
 
 	if (tag_acl_check_lasts(fcinfo->flinfo))
-		statement_ids(fcinfo->flinfo->fn_mcxt, PG_GETARG_TEXT_P(0), true)->drew_key = true;
+		statement_ids(fcinfo->flinfo->fn_mcxt, PG_GETARG_TEXT_P(0), true, 0)->drew_key = true;
 	else
 		lastval_set(DatumGetInt64(id));
 	return id;

@@ -79,6 +79,7 @@ extern Follower *follower_of_trigger(const FollowTrigger *trigger);
 
 /* A list of Follower pointers */
 extern List *tag_followers(const char *tag);
+extern List *columns_of_followers(const List *followers);
 
 /* Raise cache_version if a followed table has changed, or if the other was called. */
 extern void followers_notice_changes(void);
@@ -89,7 +90,7 @@ extern void followers_check_again(void);
  * ----------
  */
 
-extern void reading_forget(const char *tag, uint64 fingerprint, bool in_buffer_too);
+extern void reading_raise(const char *tag, uint64 fingerprint, int64 id, bool is_in_buffer);
 
 /* ----------
  * Refusing an ID that would all but use up its key (stray.c)
@@ -116,6 +117,9 @@ typedef struct InsertedIds
 {
 	text	   *tag;			/* NULL for a snowflake column */
 	bool		may_skip;		/* may the tag be moved on their account? */
+	uint64		fingerprint;	/* of their follower, if the tag's row will not
+								 * be moved; or 0 */
+	int64		highest_passed_over;	/* above the buffer; or negative */
 	bool		drew_key;		/* has it called leaf_next_key()? */
 	int64		lowest;
 	int64		highest;		/* negative if there are none */
@@ -124,7 +128,7 @@ typedef struct InsertedIds
 } InsertedIds;
 
 /* A statement is known by its executor's memory, and ends when that is freed. */
-extern InsertedIds *statement_ids(MemoryContext executor_memory, const text *tag, bool may_skip);
+extern InsertedIds *statement_ids(MemoryContext executor_memory, const text *tag, bool may_skip, uint64 fingerprint);
 
 /* ----------
  * Making lastval() return one of leaf's IDs (follow_lastval.c)

@@ -30,17 +30,11 @@ stray_limit(const text *tag)
 {
 	SessionTag *session_tag = session_tag_get(PointerGetDatum(tag));
 	uint64		version = cache_version;
-	List	   *followers;
-	List	   *columns = NIL;
-	ListCell   *cell;
 
 	if (session_tag->stray_version == version)
 		return session_tag->stray_from;
 
-	followers = tag_followers(session_tag->tag);
-	foreach(cell, followers)
-		columns = lappend(columns, ((Follower *) lfirst(cell))->column);
-	session_tag->stray_from = stray_ids_from(columns);
+	session_tag->stray_from = stray_ids_from(columns_of_followers(tag_followers(session_tag->tag)));
 	session_tag->stray_version = version;
 	return session_tag->stray_from;
 }

@@ -118,14 +118,22 @@ row_header(TupleTableSlot *row)
  * updated, with its new version in a page or a table that we have passed.
  */
 static bool
-row_counts(const ColumnScan *scan, TupleTableSlot *row)
+row_counts(const ColumnScan *scan, TupleTableSlot *row, int64 id)
 {
 	SnapshotData dirty;
 	TransactionId deleter;
 
 	InitDirtySnapshot(dirty);
 	if (table_tuple_satisfies_snapshot(scan->table, row, &dirty))
-		return true;
+	{
+		IdSearch   *search = scan->search;
+
+		if (search->uncommitted_below == 0 || id < search->uncommitted_below ||
+			!(TransactionIdIsValid(dirty.xmin) || TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(row_header(row)))))
+			return true;
+		search->has_passed_over = true;
+		return false;
+	}
 
 	deleter = HeapTupleHeaderGetUpdateXid(row_header(row));
 	if (TransactionIdIsCurrentTransactionId(deleter))
@@ -156,7 +164,7 @@ read_row(const ColumnScan *scan, TupleTableSlot *row)
 	MemoryContextSwitchTo(caller_context);
 	MemoryContextReset(scan->row_context);
 
-	if (id > scan->search->highest && row_counts(scan, row))
+	if (id > scan->search->highest && (scan->search->below == 0 || id < scan->search->below) && row_counts(scan, row, id))
 		scan->search->highest = id;
 
 	/* An index that is newer than a HOT update has only the later value. */
@@ -201,11 +209,16 @@ static void
 read_index(ColumnScan *scan, Relation index)
 {
 	ScanDirection downward = (index->rd_indoption[0] & INDOPTION_DESC) ? ForwardScanDirection : BackwardScanDirection;
+	Oid			less = get_opfamily_member(index->rd_opfamily[0], scan->type, INT8OID, BTLessStrategyNumber);
 	ScanKeyData key;
 	SysScanDesc rows;
 
-	ScanKeyEntryInitialize(&key, SK_ISNULL | SK_SEARCHNOTNULL, scan->attnum, InvalidStrategy,
-						   InvalidOid, InvalidOid, InvalidOid, 0);
+	if (scan->search->below != 0 && OidIsValid(less))
+		ScanKeyEntryInitialize(&key, 0, scan->attnum, BTLessStrategyNumber, INT8OID, InvalidOid, get_opcode(less),
+							   Int64GetDatum(scan->search->below));
+	else
+		ScanKeyEntryInitialize(&key, SK_ISNULL | SK_SEARCHNOTNULL, scan->attnum, InvalidStrategy,
+							   InvalidOid, InvalidOid, InvalidOid, 0);
 	rows = systable_beginscan_ordered(scan->table, index, &scan->snapshot, 1, &key);
 	while (systable_getnext_ordered(rows, downward) != NULL && !read_row(scan, rows->slot))
 		continue;
@@ -333,6 +346,18 @@ scan_blocks(IdSearch *search, Relation table, AttrNumber attnum, BlockNumber fir
 	next = read_heap(&scan, first, count);
 	MemoryContextDelete(scan.row_context);
 	return next;
+}
+
+XLogRecPtr
+block_changed_at(Relation relation, BlockNumber block, BufferAccessStrategy strategy)
+{
+	Buffer		buffer = ReadBufferExtended(relation, MAIN_FORKNUM, block, RBM_NORMAL, strategy);
+	XLogRecPtr	position;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	position = BufferGetLSNAtomic(buffer);
+	UnlockReleaseBuffer(buffer);
+	return position;
 }
 
 void

@@ -15,6 +15,7 @@
 #include "fmgr.h"
 #include "nodes/pg_list.h"
 #include "storage/block.h"
+#include "storage/bufmgr.h"
 #include "storage/lockdefs.h"
 #include "utils/relcache.h"
 #include "utils/snapshot.h"
@@ -279,10 +280,13 @@ typedef struct IdSearch
 {
 	bool		in_draw;		/* any statement may be under way */
 	bool		outlives_rollback;	/* count what this transaction deleted */
+	int64		below;			/* if not 0, count only lower IDs */
+	int64		uncommitted_below;	/* the same, for uncommitted rows */
 
 	Snapshot	start;			/* taken before the first table is read */
 	int64		highest;
 	bool		is_incomplete;	/* a table was being rewritten */
+	bool		has_passed_over;	/* an uncommitted row that was too high */
 	bool		has_new_file;	/* a rollback would bring back a table's old
 								 * file */
 } IdSearch;
@@ -299,6 +303,9 @@ extern void scan_column(IdSearch *search, const Column *column);
 /* The same in steps, for a caller that has a choice.  "table" is open. */
 extern bool scan_if_cheap(IdSearch *search, Relation table, AttrNumber attnum);
 extern BlockNumber scan_blocks(IdSearch *search, Relation table, AttrNumber attnum, BlockNumber first, BlockNumber count);
+
+/* The WAL position of a block's latest change, if its relation is logged */
+extern XLogRecPtr block_changed_at(Relation relation, BlockNumber block, BufferAccessStrategy strategy);
 
 extern void search_end(IdSearch *search);
 

@@ -44,7 +44,7 @@ prepare_range_request(Request *request, RequestKind kind, const char *tag, const
 	error_context_stack = context.previous;
 
 	if (request->allocator == NULL)
-		return row;
+		return lowest_free < 0 ? ROW_MISSING : row;
 	request->range.floor = Max(request->range.floor, max_id);
 	return ROW_SHARED;
 }

@@ -23,6 +23,7 @@
 #include "storage/bufmgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/pg_lsn.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -33,6 +34,9 @@
 #define Anum_leaf_reading_context		3
 #define Anum_leaf_reading_next_block	4
 #define Anum_leaf_reading_highest		5
+#define Anum_leaf_reading_began_at		6
+#define Anum_leaf_reading_read_up_to	7
+#define Anum_leaf_reading_must_repeat	8
 
 static Relation
 open_readings(LOCKMODE mode)
@@ -78,6 +82,9 @@ readings_of_tag(const char *tag)
 		reading->context = DatumGetUInt64(row_get(scan->slot, Anum_leaf_reading_context));
 		reading->next_block = (BlockNumber) DatumGetInt64(row_get(scan->slot, Anum_leaf_reading_next_block));
 		reading->highest = DatumGetInt64(row_get(scan->slot, Anum_leaf_reading_highest));
+		reading->began_at = DatumGetLSN(row_get(scan->slot, Anum_leaf_reading_began_at));
+		reading->read_up_to = DatumGetLSN(row_get(scan->slot, Anum_leaf_reading_read_up_to));
+		reading->must_repeat = DatumGetBool(row_get(scan->slot, Anum_leaf_reading_must_repeat));
 		reading->address = scan->slot->tts_tid;
 		readings = lappend(readings, reading);
 	}
@@ -91,7 +98,8 @@ reading_add(const char *tag, Reading *reading)
 {
 	Datum		values[] = {
 		CStringGetTextDatum(tag), UInt64GetDatum(reading->fingerprint), UInt64GetDatum(reading->context),
-		Int64GetDatum(reading->next_block), Int64GetDatum(reading->highest)
+		Int64GetDatum(reading->next_block), Int64GetDatum(reading->highest),
+		LSNGetDatum(reading->began_at), LSNGetDatum(reading->read_up_to), BoolGetDatum(reading->must_repeat)
 	};
 	bool		nulls[lengthof(values)] = {0};
 	Relation	relation;

@@ -40,12 +40,12 @@ create_here(Task *task)
 	table_end(&table, NoLock);
 }
 
-/* A draw is about to follow, so the same commit brings its segment. */
+/* A draw is about to follow, so the same commit brings a scope's segment.  A key's needs a lower bound. */
 static void
 create_and_reserve(Task *task)
 {
 	create_here(task);
-	if (task->reply.changed)
+	if (task->reply.changed && task->request->tag.is_scope)
 		write_segment(task);
 }
 

@@ -30,6 +30,8 @@ begin_refill(Task *task, bool for_buffer, int64 start)
 	task->ask = task->request->range;
 	task->ask.floor = Max(task->ask.floor, buffer->floor);
 	task->ask.at_least = Max(task->ask.at_least, buffer->at_least);
+	if (task->ask.is_block)
+		task->ask.at_least = Max(task->ask.at_least, task->ask.previous);
 	buffer->is_remote |= task->request->allocator != NULL;
 	if (for_buffer)
 	{
@@ -97,9 +99,21 @@ begin_remote_refill(Task *task)
 }
 
 /*
- * An allocator knows of no lower bound.  We take it past one by reserving the IDs
- * below, as a block that nobody uses.  The round may have fetched a range already.
+ * Take the allocator to a lower bound, with a block that nobody uses.  A block has
+ * no previous size, so that argument says where it may start.  An allocator that
+ * ignores it is taken there by fractions, since other nodes may be doing the same.
  */
+static void
+raise_allocator(const char *tag, int64 at_least)
+{
+	RangeRequest ask = {.is_block = true, .wanted = 1, .previous = at_least - 1};
+	int64		reached;
+
+	while ((reached = allocator_reserve(tag, &ask).range.end) < at_least)
+		ask.wanted = (at_least - reached) / 16 + 1;
+}
+
+/* The round may have fetched a range already. */
 static void
 fetch_range(Task *task)
 {
@@ -114,7 +128,7 @@ fetch_range(Task *task)
 		return;
 
 	if (granted->range.end < ask->at_least)
-		allocator_reserve(tag, &(RangeRequest) {.is_block = true, .wanted = ask->at_least - granted->range.end});
+		raise_allocator(tag, ask->at_least);
 	if (granted->range.end <= ask->at_least || ask->is_block)
 		*granted = allocator_reserve(tag, ask);
 	else

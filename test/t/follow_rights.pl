@@ -44,6 +44,10 @@ subtest 'a new owner' => sub {
 		is(insert($app, $table), 5001, 'and following goes on');
 	}
 
+	$admin->sql('CREATE TABLE backup (LIKE reassigned INCLUDING ALL)');
+	is(insert($app, 'reassigned'), 5002, "a superuser's copy takes nothing from it");
+	$admin->sql('DROP TABLE backup');
+
 	attached('moved');
 	$admin->sql('ALTER TABLE moved RENAME TO kept');
 	$stranger->sql("CREATE TABLE moved (id bigint DEFAULT leaf_next_key('public.moved.id'))");
@@ -57,6 +61,13 @@ subtest 'a right that lapses for a while' => sub {
 	insert($admin, 'lapsed');
 	$admin->sql('ALTER TABLE lapsed_2 OWNER TO app; INSERT INTO lapsed VALUES (50000, 2); ALTER TABLE lapsed_2 OWNER TO CURRENT_USER');
 	is(insert($node, 'lapsed'), 50001, 'the rows that came meanwhile are read');
+
+	$admin->sql('ALTER TABLE lapsed_2 OWNER TO app');
+	my $importer = $node->session;
+	$importer->sql('BEGIN; INSERT INTO lapsed VALUES (90000, 2)');
+	$admin->sql("SELECT leaf_grant_tag('lapsed', 'app')");
+	is(insert($admin, 'lapsed'), 90001, 'also before they are committed');
+	$importer->sql('COMMIT');
 };
 
 subtest 'SET ROLE in a DO block' => sub {
@@ -111,6 +122,10 @@ subtest 'a stray ID' => sub {
 	is(insert($admin, 'small'), 1, 'and nothing has moved');
 	$admin->sql('INSERT INTO small VALUES (1932735283)');
 	is(insert($admin, 'small'), 1932735284, 'one below the top tenth is followed');
+
+	attached('mixed', 'serial');
+	fails_with($admin->attempt('INSERT INTO mixed VALUES (2147483647), (DEFAULT)'), '22003', qr/use up/, 'also beside a draw that reads it');
+	is(insert($admin, 'mixed'), 2, 'which moves nothing either');
 
 	attached('wide');
 	$admin->sql('INSERT INTO wide VALUES (1); CREATE TABLE lines (wide_id integer REFERENCES wide)');

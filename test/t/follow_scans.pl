@@ -302,12 +302,15 @@ subtest 'a large table' => sub {
 	is($node->sql($insert), $rows, 'losing the record costs a scan');
 };
 
-# Reading a value that is stored out of line needs a lock, at which the scan is canceled.
-subtest 'a scan that is canceled' => sub {
+# Reading a value that is stored out of line needs a lock, at which a scan is canceled.
+sub cancel_scan
+{
+	my ($change) = @_;
+
 	start_afresh($node);
-	$node->sql(<<~'SQL');
+	$node->sql(<<~"SQL");
 		SELECT leaf_create_tag('t');
-		CREATE TABLE t (id text DEFAULT leaf_next_key('t'));
+		CREATE TABLE t (id text DEFAULT leaf_next_key('t'), note text);
 		ALTER TABLE t ALTER id SET STORAGE external;
 		SELECT leaf_follow('t', 'id');
 		ALTER TABLE t DISABLE TRIGGER ALL;
@@ -315,19 +318,39 @@ subtest 'a scan that is canceled' => sub {
 		INSERT INTO t VALUES (repeat('x', 10000));
 		ALTER TABLE t ENABLE TRIGGER ALL;
 		SQL
+	$node->sql($change);
+
 	my $toast_index = $node->sql(<<~'SQL');
 		SELECT indexrelid::regclass FROM pg_index, pg_class t WHERE t.oid = 't'::regclass AND indrelid = reltoastrelid
 		SQL
 	my $holder = $node->session;
 
 	$holder->sql("BEGIN; REINDEX INDEX $toast_index");
-	fails_with($node->attempt("SET lock_timeout = 20; SELECT leaf_next_id('t')"), '55P03', qr/lock timeout/, 'fails its draw');
+	fails_with($node->attempt("SET lock_timeout = 20; SELECT leaf_next_key('t')"), '55P03', qr/lock timeout/, 'a scan is canceled');
 	$holder->sql('ROLLBACK');
+	return;
+}
 
-	my ($id, $rows_read) = split /\n/,
-	  $node->sql("BEGIN; SELECT leaf_next_id('t'); SELECT pg_stat_get_xact_tuples_returned('t'::regclass); COMMIT");
-	cmp_ok($rows_read, '<', 50000, 'and goes on where it stopped');
-	is($id, 100001, 'with what it had found');
+subtest 'a scan that is canceled' => sub {
+	for ([ 'SELECT', 'a tag that exists' ], [ 'TRUNCATE leaf_alloc', 'one that appears' ])
+	{
+		cancel_scan($_->[0]);
+		my ($id, $rows_read) = split /\n/,
+		  $node->sql("BEGIN; SELECT leaf_next_key('t'); SELECT pg_stat_get_xact_tuples_returned('t'::regclass); COMMIT");
+		cmp_ok($rows_read, '<', 50000, "and goes on where it stopped, for $_->[1]");
+		is($id, 100001, 'with what it had found');
+	}
+
+	cancel_scan(<<~'SQL');
+		ALTER TABLE t DISABLE TRIGGER ALL;
+		INSERT INTO t SELECT CASE n WHEN 1 THEN 700000 ELSE n END FROM generate_series(1, 500) n;
+		ALTER TABLE t ENABLE TRIGGER ALL;
+		DELETE FROM t WHERE id LIKE '99___';
+		VACUUM t;
+		SQL
+	$node->sql("UPDATE t SET note = repeat('x', 1900) WHERE id = '700000'; VACUUM t");
+	cmp_ok($node->sql("SELECT (ctid::text::point)[0] FROM t WHERE id = '700000'"), '<', 128, 'and the highest moves to a block that it has passed');
+	is($node->sql("SELECT leaf_next_key('t')"), 700001, 'where it is found');
 };
 
 done_testing();

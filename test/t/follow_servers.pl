@@ -20,6 +20,16 @@ sub publish
 	return;
 }
 
+# Returns when the publication of this name has been copied.
+sub subscribe
+{
+	my ($session, $name) = @_;
+
+	$session->sql("CREATE SUBSCRIPTION $name CONNECTION '@{[ $source->connstr ]} dbname=postgres' PUBLICATION $name");
+	wait_until('the rows are copied', sub { $session->sql("SELECT bool_and(srsubstate IN ('s', 'r')) FROM pg_subscription_rel") eq 't' });
+	return;
+}
+
 subtest 'a subscriber' => sub {
 	followed_table($_, 'orders') for $source, $target;
 	$source->sql('INSERT INTO orders SELECT generate_series(1, 5000); CREATE PUBLICATION shop FOR TABLE orders');
@@ -80,10 +90,50 @@ subtest 'a node, and IDs that are not in its buffers' => sub {
 		CREATE TABLE part (id bigint DEFAULT leaf_next_key('part'));
 		SELECT leaf_follow('part', 'id');
 		INSERT INTO part SELECT FROM generate_series(1, 5000);
-		INSERT INTO part VALUES (700000);
 		SQL
+	my $rival = $target->session(db => 'importer');
+	$rival->sql('BEGIN; INSERT INTO part VALUES (600000)');
+	$node->sql('INSERT INTO part VALUES (700000)');
+	$rival->sql('ROLLBACK');
 	$target->restart;
 	is(insert($target->session(db => 'importer'), 'part'), 700001, 'even without an index, and if it restarts first');
+
+	$node = $target->session(db => 'importer');
+	$source->sql('CREATE TABLE part AS SELECT 900000::bigint AS id; CREATE PUBLICATION part FOR TABLE part');
+	subscribe($node, 'part');
+	$node->sql('DROP SUBSCRIPTION part');
+	$target->restart;
+	$node = $target->session(db => 'importer');
+	is(insert($node, 'part'), 900001, 'or if a subscription brought the ID');
+
+	$node->sql('DROP TABLE part');
+	$node->sql("CREATE TABLE part (id bigint UNIQUE DEFAULT leaf_next_key('part')); SELECT leaf_follow('part', 'id')");
+	$node->sql('ALTER TABLE part DISABLE TRIGGER ALL');
+	my $id = insert($node, 'part');
+	$node->sql("INSERT INTO part VALUES ($id + 1), (5000000)");
+	is(insert($node, 'part'), $id + 2, 'with the trigger disabled, it still skips what is in its buffers');
+};
+
+subtest "a node's lower bound" => sub {
+	my $block = "SELECT * FROM leaf_serve_range('bounded', true, 1, 1200000000, 0, 10000)";
+
+	$source->sql("SELECT leaf_create_tag('bounded')");
+	like($source->sql("$block; $block"), qr/\A1200000000\|.*\n1200000001\|/, 'is no distance, so that two do not add up');
+};
+
+subtest 'a subscription that has come and gone' => sub {
+	my $lone = add_database($target, 'lone');
+
+	$lone->sql(<<~'SQL');
+		CREATE TABLE part (id bigserial);
+		INSERT INTO part SELECT FROM generate_series(1, 5000);
+		SELECT leaf_attach_all();
+		ALTER TABLE part DISABLE TRIGGER ALL, ENABLE TRIGGER ALL;
+		INSERT INTO part DEFAULT VALUES;
+		SQL
+	subscribe($lone, 'part');
+	$lone->sql('DROP SUBSCRIPTION part');
+	is(insert($lone, 'part'), 900001, 'has brought rows that an ordinary trigger did not see');
 };
 
 subtest "a stripe, and its peer's IDs" => sub {
