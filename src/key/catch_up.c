@@ -32,7 +32,10 @@ tag_catch_up(const char *tag, List *columns, int64 highest)
 
 	/* Another transaction may have created it first, and lower. */
 	if (tag_lowest_unused(tag) > highest)
+	{
+		citus_workers_discard_tag(tag);
 		return TAG_WAS_AHEAD;
+	}
 	admin_advance_tag(tag, id_after(highest));
 	return TAG_ADVANCED;
 }

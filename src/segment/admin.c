@@ -137,6 +137,7 @@ admin_advance_tag(const char *tag, int64 at_least)
 	admin_begin_edit(false);
 	update_max_id(tag, "greatest(max_id, $2)", at_least);
 	edit_discard_tag(tag);
+	citus_workers_discard_tag(tag);
 }
 
 void
@@ -156,6 +157,7 @@ admin_restart_tag(const char *tag, int64 start)
 
 	edit_forget_tag(tag);
 	floor_delete(tag);
+	citus_workers_forget_tag(tag);
 }
 
 Datum
@@ -209,6 +211,7 @@ leaf_drop_tag(PG_FUNCTION_ARGS)
 	if (execute(psprintf("DELETE FROM %s.leaf_alloc" WHERE_TAG, extension_schema_name()), tag, &(TagSpec) {0}, NULL))
 	{
 		edit_forget_tag(tag);
+		citus_workers_discard_tag(tag);
 		warn_of_columns(tag);
 	}
 	else if (!PG_ARGISNULL(1) && PG_GETARG_BOOL(1))

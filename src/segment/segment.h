@@ -389,6 +389,11 @@ extern void admin_restart_tag(const char *tag, int64 start);
 
 extern void edit_discard_tag(const char *tag);
 extern void edit_forget_tag(const char *tag);
+
+/* citus_workers.c; these do nothing except on a coordinator */
+extern void citus_workers_discard_tag(const char *tag);
+extern void citus_workers_forget_tag(const char *tag);
+
 extern void edit_forget_all_tags(void);
 extern void edit_reset_new_tag(const char *tag);
 extern void edit_allow_restart(const char *tag);

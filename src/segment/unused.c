@@ -56,6 +56,15 @@ tag_pass_over(const char *tag, int64 id)
 	return is_above;
 }
 
+/* A node's subscriber has the node's floors, and can reserve nothing until it has joined. */
+static bool
+replicates_below_floor(const char *tag)
+{
+	int64		max_id;
+
+	return applying_replicated_change() && alloc_inspect(tag, &max_id) != ROW_MISSING && max_id < floor_read(tag);
+}
+
 void
 tag_skip_past(const char *tag, int64 id)
 {
@@ -72,7 +81,7 @@ tag_skip_past(const char *tag, int64 id)
 
 	if (tags_are_remote(leaf_refill_timeout))
 		tag_skip_in_memory(tag, id);
-	else if (tag_lowest_unused(tag) < ask.at_least)
+	else if (tag_lowest_unused(tag) < ask.at_least && !replicates_below_floor(tag))
 		source_reserve(&state, REQUEST_SKIP, tag, &ask, true);
 }
 
