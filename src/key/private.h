@@ -117,8 +117,8 @@ typedef struct InsertedIds
 {
 	text	   *tag;			/* NULL for a snowflake column */
 	bool		may_skip;		/* may the tag be moved on their account? */
-	uint64		fingerprint;	/* of their follower, if the tag's row will not
-								 * be moved; or 0 */
+	uint64		fingerprint;	/* of their follower, if the tag's row will
+								 * not be moved; or 0 */
 	int64		highest_passed_over;	/* above the buffer; or negative */
 	bool		drew_key;		/* has it called leaf_next_key()? */
 	int64		lowest;

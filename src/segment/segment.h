@@ -309,7 +309,10 @@ typedef struct DrawHooks
 	/* Before the first draw from a lasting tag under each cache_version */
 	void		(*before_draw) (const char *tag);
 
-	/* The lower bound of any range that a backend asks for; -1 if the tag is missing */
+	/*
+	 * The lower bound of any range that a backend asks for; -1 if the tag is
+	 * missing
+	 */
 	int64		(*lowest_free) (const char *tag);
 } DrawHooks;
 
