@@ -134,10 +134,15 @@ RESET ROLE;
 
 -- Once all are detached, nothing depends on the extension.
 SELECT leaf_detach('kept', 'small');
+CREATE SCHEMA altered;
+CREATE TABLE altered.t (gone serial, undone serial);
+SELECT count(*) FROM leaf_attach_all('{altered}');
+ALTER TABLE altered.t DROP gone, ALTER undone DROP DEFAULT;
+SELECT count(*) FROM leaf_detach_all('{altered}');
 DROP EXTENSION leaf;
 
 SET client_min_messages = warning;
-DROP SCHEMA public CASCADE;
+DROP SCHEMA public, altered CASCADE;
 CREATE SCHEMA public;
 GRANT USAGE ON SCHEMA public TO PUBLIC;
 DROP ROLE regress_leaf_owner, regress_leaf_column, regress_leaf_partition, regress_leaf_view,

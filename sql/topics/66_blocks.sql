@@ -25,3 +25,7 @@ CREATE TRIGGER leaf_merge BEFORE INSERT ON @extschema@.leaf_block
     FOR EACH ROW EXECUTE FUNCTION @extschema@.leaf_keep_greater('end_id');
 ALTER TABLE @extschema@.leaf_block ENABLE ALWAYS TRIGGER leaf_merge;
 COMMENT ON TRIGGER leaf_merge ON @extschema@.leaf_block IS 'lets logical replication copy a row a second time';
+
+CREATE FUNCTION @extschema@.leaf_sequence_positions() RETURNS TABLE (biz_tag text, last_value bigint)
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION @extschema@.leaf_sequence_positions() IS 'internal: tells a node how far this database''s sequences have got';

@@ -18,6 +18,7 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -400,6 +401,24 @@ detach_step(BulkStep *step, const void *arg)
 	step->outcome = "detached";
 }
 
+/* They would keep the extension from being dropped.  Those of others' tables stay. */
+static void
+drop_idle_triggers(FunctionCallInfo fcinfo)
+{
+	List	   *schemas = PG_ARGISNULL(0) ? NIL : schema_oids(PG_GETARG_ARRAYTYPE_P(0));
+	List	   *relids = tables_with_idle_triggers();
+	ListCell   *cell;
+
+	foreach(cell, relids)
+	{
+		Oid			relid = lfirst_oid(cell);
+
+		if ((PG_ARGISNULL(0) || list_member_oid(schemas, get_rel_namespace(relid))) &&
+			get_rel_persistence(relid) != RELPERSISTENCE_TEMP && has_privs_of_role(GetUserId(), relation_owner(relid)))
+			follow_drop_idle_triggers(relid);
+	}
+}
+
 /* A node can do no more than release sequences. */
 Datum
 leaf_detach_all(PG_FUNCTION_ARGS)
@@ -410,5 +429,6 @@ leaf_detach_all(PG_FUNCTION_ARGS)
 	admin_begin(columns == NIL && sequences != NIL);
 	check_read_committed("attach or detach a column");
 	bulk_run(fcinfo, list_concat(columns, sequences), detach_step, NULL, BULK_BATCHES);
+	drop_idle_triggers(fcinfo);
 	return (Datum) 0;
 }

@@ -45,7 +45,7 @@
 
 #define SEQUENCE_SUFFIX "_seq"
 
-static int64
+int64
 block_size_for(int64 capacity)
 {
 	return Min(capacity / BLOCKS_IN_RANGE + 1, LARGEST_BLOCK);

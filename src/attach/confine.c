@@ -167,6 +167,12 @@ prepare_tag(const UserSequence *sequence, const Confine *confine, bool for_block
 	int64		max_id = tag_max_id(sequence->tag, confine->on_node);
 	bool		is_new = confine->on_node ? !tag_has_floor(sequence->tag) : max_id < 0;
 
+	if (max_id < 0 && confine->on_node)
+	{
+		int64		position = allocator_sequence_position(sequence->tag);
+
+		highest = Max(highest, position);
+	}
 	if (max_id < 0 && pg_add_s64_overflow(Max(highest, 0), block_size(sequence), &highest))
 		highest = PG_INT64_MAX;
 	if (for_block)

@@ -41,6 +41,11 @@ leaf_leave(PG_FUNCTION_ARGS)
 	ListCell   *cell;
 
 	change_prepare(fcinfo, "leaf_leave()");
+	if (cluster_role() == CLUSTER_ALLOCATOR)
+		ereport(ERROR,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("an allocator cannot leave"),
+				errhint("Call leaf_leave() in a copy of a node. A copy of an allocator needs nothing."));
 	change_adopt_setting("leaf.allocator", "");
 	handovers = handover_read_columns();
 

@@ -127,6 +127,7 @@ extern int64 blocks_highest(const UserSequence *sequence, bool on_node);
 /* block.c */
 extern List *user_sequences_of(Column *column);
 extern int64 user_sequence_capacity(const UserSequence *sequence);
+extern int64 block_size_for(int64 capacity);
 extern int64 block_size(const UserSequence *sequence);
 
 /* block_record.c */
@@ -186,6 +187,13 @@ extern void old_sequence_drop(Oid sequence);
  */
 
 extern List *functions_naming(Oid sequence);
+
+/* ----------
+ * How far an allocator's own sequences have got (like_sequence.c)
+ * ----------
+ */
+
+extern int64 allocator_sequence_position(const char *tag);
 
 /* ----------
  * How far the generator that a column leaves has got (drawn.c)

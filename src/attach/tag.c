@@ -28,6 +28,16 @@ check_leftover(const Attach *attach, int64 highest, int64 next_id)
 				errhint("If it is left from an earlier table, run leaf_drop_tag(%s). Its IDs will then come again.", quote_literal_cstr(tag)));
 }
 
+/* The allocator's sequence gets a block's room in which to go on. */
+static int64
+above_allocator(const char *tag, List *columns, int64 highest)
+{
+	int64		position = allocator_sequence_position(tag);
+	int64		room = block_size_for(columns_capacity(columns));
+
+	return position == NO_HIGHEST_ID ? highest : Max(highest, Min(position, PG_INT64_MAX - room) + room);
+}
+
 /* Make sure that the tag's next ID is above "highest" and fits the columns. */
 void
 attach_prepare_tag(Attach *attach, int64 highest)
@@ -50,6 +60,8 @@ attach_prepare_tag(Attach *attach, int64 highest)
 		columns = list_concat(others, columns);
 	}
 
+	if (attach->on_node && attach->tag_is_new)
+		highest = above_allocator(tag, columns, highest);
 	if (attach->on_node)
 		next_id = tag_catch_up_on_allocator(tag, columns, highest, attach->dry_run);
 	else if (attach->dry_run)

@@ -165,6 +165,31 @@ follow_start(const Column *column)
 		enable_always(column, trigger->name);
 }
 
+/* Drop those of a table's triggers whose column is gone, or no longer draws from leaf. */
+void
+follow_drop_idle_triggers(Oid relid)
+{
+	drop_triggers(&(Column) {.relid = relid}, false);
+}
+
+/* The tables that have such triggers */
+List *
+tables_with_idle_triggers(void)
+{
+	List	   *triggers = follow_triggers(InvalidOid);
+	List	   *relids = NIL;
+	ListCell   *cell;
+
+	foreach(cell, triggers)
+	{
+		const FollowTrigger *trigger = lfirst(cell);
+
+		if (!trigger->is_clone && follow_trigger_column(trigger) == NULL)
+			relids = list_append_unique_oid(relids, trigger->relid);
+	}
+	return relids;
+}
+
 bool
 follow_stop(const Column *column)
 {

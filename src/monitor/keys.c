@@ -53,7 +53,7 @@ check_unfollowed_keys(const Health *health)
 				.check_name = "unfollowed_key",
 				.subject = qualified_column_name(lfirst(cell)),
 				.problem = "rows that bring their own IDs may not move the tag",
-				.hint = "Run leaf_attach_all(), or leaf_follow() for this column.",
+				.hint = "Run leaf_follow() for this column, or leaf_attach_all() if the table's owner is granted the tag.",
 			});
 	}
 }

@@ -70,6 +70,11 @@ $node->sql($attach);
 cmp_ok($node->sql('INSERT INTO orders DEFAULT VALUES RETURNING id'),
 	'>', 5_000_000, 'a tag that the node has drawn from is advanced too');
 
+$_->sql('CREATE TABLE grown (id serial PRIMARY KEY)') for $allocator, $node;
+$allocator->sql('INSERT INTO grown SELECT FROM generate_series(1, 5000)');
+cmp_ok($node->sql("SELECT FROM leaf_attach('grown', 'id'); INSERT INTO grown DEFAULT VALUES RETURNING id"),
+	'>', 5000 + 2**24, "a node that attaches first leaves room above the allocator's sequence");
+
 $allocator->sql("SELECT leaf_drop_tag('order')");
 fails_with($node->attempt($attach), '42704', qr/"order"/, 'but is not created again');
 is($node->sql('SELECT count(*) FROM leaf_alloc'), 0, 'no local tag appears');

@@ -190,6 +190,14 @@ subtest 'a renamed table' => sub {
 	$east->sql("ALTER TABLE titles RENAME TO books; $ATTACH");
 };
 
+subtest "a node that runs its hook before the allocator's" => sub {
+	$_->sql('CREATE TABLE grown (id serial PRIMARY KEY)') for $allocator, $east;
+	$allocator->sql("SELECT setval('grown_id_seq', 50000000)");
+	$east->sql($ATTACH);
+	cmp_ok((bounds($east, 'grown_id_seq'))[0], '>', 50_000_000 + $SMALL, "leaves room above the allocator's sequence");
+	$_->sql('DROP TABLE grown') for $allocator, $east;
+};
+
 subtest 'a widened key' => sub {
 	my $use_up = "SELECT FROM pg_sequence, setval(seqrelid, seqmax) WHERE seqrelid = 'authors_id_seq'::regclass";
 	my $detail = "SELECT detail FROM leaf_attach_all(generator => 'sequence')";

@@ -25,6 +25,8 @@ $node->wait_for("SELECT next_segment IS NOT NULL FROM leaf_segments WHERE biz_ta
 my $grants = 'TABLE leaf_alloc ORDER BY 1; TABLE leaf_worker';
 my $before = $allocator->sql($grants);
 
+fails_with($allocator->attempt($leave), '55000', qr/allocator cannot leave/, 'an allocator has nothing to leave');
+
 sub is_cut_off
 {
 	my ($staging) = @_;
