@@ -65,6 +65,27 @@ $coordinator->sql('INSERT INTO orders VALUES (1, 900000)');
 is($coordinator->sql("SELECT action FROM leaf_sync('orders')"), 'advanced', 'sync finds an imported ID in a shard');
 is($coordinator->sql('INSERT INTO orders VALUES (1) RETURNING id'), 900001, 'and the tag goes on above it');
 
+# Each worker has buffers of its own.
+my $draw = "SELECT leaf_next_id('public.narrow.id')";
+
+$coordinator->sql(<<~"SQL");
+	CREATE ROLE keeper LOGIN;
+	SELECT leaf_grant_admin('keeper');
+	SELECT leaf_advance_tag('public.narrow.id', 50000);
+	SQL
+cmp_ok($_->sql($draw), '>=', 50000, 'an advance reaches ' . $_->name) for @workers;
+my $highest = $coordinator->sql($draw) - 1;
+$coordinator->sql("INSERT INTO narrow (tenant, id) VALUES (1, $highest)");
+is($coordinator->sql("SELECT * FROM leaf_sync('narrow')"), '', "an import can lie below the coordinator's buffers");
+cmp_ok($_->sql($draw), '>', $highest, 'sync takes ' . $_->name . ' past it all the same') for @workers;
+$coordinator->sql("SELECT leaf_restart_tag('public.narrow.id', 40000)", user => 'keeper');
+is($workers[0]->sql($draw), 40000, 'a restart reaches them too, from any administrator');
+
+$workers[1]->stop;
+fails_with($coordinator->attempt("SELECT leaf_advance_tag('public.narrow.id', 90000)"),
+	'53000', qr/Citus worker/, 'a worker that cannot be told stops the edit');
+$workers[1]->start;
+
 fails_with($workers[0]->attempt($_), '55000', qr/coordinator/, "a worker refuses $_")
   for 'SELECT leaf_sync()', 'SELECT leaf_attach_all()', "SELECT leaf_create_tag('own')", "SELECT leaf_grant_tag('own', 'public')";
 fails_with($workers[0]->attempt("SELECT leaf_next_key('typo')"), '42704', qr/does not exist/, 'and makes no tag of its own');

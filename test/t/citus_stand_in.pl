@@ -33,6 +33,9 @@ sub install_stand_ins
 		CREATE TABLE pg_catalog.pg_dist_authinfo (nodeid integer, rolename name, authinfo text);
 		CREATE TABLE pg_catalog.pg_dist_partition (logicalrelid regclass);
 		CREATE TABLE pg_catalog.pg_dist_shard (logicalrelid regclass, shardid bigint);
+		CREATE TABLE sent_to_workers (command text);
+		CREATE FUNCTION pg_catalog.run_command_on_workers(command text, OUT success boolean, OUT result text) LANGUAGE sql
+			AS 'INSERT INTO public.sent_to_workers VALUES (command) RETURNING true, command';
 		CREATE ROLE shop LOGIN;
 		CREATE ROLE keeper LOGIN;
 		SQL
@@ -78,6 +81,10 @@ fails_with($worker->attempt("SELECT $_"), '55000', qr/on the coordinator/, "nor 
   for 'leaf_sync()', "leaf_grant_tag('order', 'shop')";
 $worker->sql("CREATE ROLE striped LOGIN; ALTER ROLE striped SET leaf.id_increment = 2; ALTER ROLE striped SET leaf.id_offset = 0");
 fails_with($worker->attempt("SELECT $ORDER", user => 'striped'), '55000', qr/leaf.id_offset/, 'nor use a stripe that Citus may have copied');
+
+$coordinator->sql("SELECT leaf_advance_tag('order', 1000000)");
+$worker->sql($coordinator->sql('TABLE sent_to_workers'));
+is(take($client, $ORDER), 1000000, "what the coordinator sends on an advance empties a worker's buffers");
 
 # Grants
 my $shop = $worker->session(user => 'shop');

@@ -52,11 +52,29 @@ $publisher->sql('INSERT INTO orders DEFAULT VALUES');
 $west->wait_for('SELECT EXISTS (TABLE orders) OR NOT subenabled FROM pg_subscription', db => 'one_way');
 is($client->sql('SELECT extra FROM orders'), 1, 'the subscription fills a column that the publisher lacks');
 
+$west->sql("SELECT setval('leaf_served', 1)", db => 'one_way');
+fails_with($client->attempt("SELECT $ORDER"), '55000', qr/subscriber/, "an allocator's mark from a dump does not lift the refusal");
+
 like($client->sql("SET leaf.subscriber_draws = on; SELECT $ORDER; RESET leaf.subscriber_draws"),
 	qr/^\d+$/, 'leaf.subscriber_draws lifts the refusal');
 fails_with($client->attempt("SELECT $ORDER"), '55000', qr/subscriber/, 'for as long as it is on');
 $west->sql('ALTER SUBSCRIPTION one_way DISABLE', db => 'one_way');
 like($client->sql("SELECT $ORDER"), qr/^\d+$/, 'so does disabling the subscription');
+
+# A node's subscriber gets floors that are above its own tags.
+my $shard = add_database($east, 'shard', 'leaf.allocator' => address($east));
+my $copy = add_database($west, 'shard');
+
+$east->sql("SELECT leaf_create_tag('order', step => 100); UPDATE leaf_alloc SET max_step = 100");
+$copy->sql("SELECT leaf_create_tag('order')");
+$_->sql("$TABLES SELECT leaf_follow('orders', 'id')") for $shard, $copy;
+$shard->sql('CREATE PUBLICATION shop FOR TABLE orders, leaf_floor');
+subscribe($west, $east, 'shard', 'copy_data = false');
+$shard->sql('INSERT INTO orders DEFAULT VALUES');
+$west->wait_for("SELECT EXISTS (TABLE orders) OR NOT subenabled FROM pg_subscription WHERE subname = 'shard'", db => 'shard');
+is($copy->sql('SELECT id FROM orders'), 1, "a node's subscriber applies rows below its floors");
+$copy->sql('ALTER SUBSCRIPTION shard DISABLE');
+fails_with($copy->attempt("SELECT $ORDER"), '55000', qr/behind/, 'but does not draw there');
 
 # Each side inserts while it gets the other's rows, and while those are held up.
 # $size is that of the largest segment that the rows call for.
@@ -116,14 +134,13 @@ SKIP:
 	my @stripes = map { { 'leaf.id_increment' => 2, 'leaf.id_offset' => $_, 'leaf.worker_id' => $_ } } 0, 1;
 	my $node = { 'leaf.allocator' => address($east) };
 
-	$east->sql("SELECT leaf_create_tag('order', step => 100); UPDATE leaf_alloc SET max_step = 100");
 	for my $case ([ 'own', 'TABLE orders' ], [ 'all', 'ALL TABLES' ])
 	{
 		my ($name, $published) = @$case;
 
 		two_primaries("stripes_$name", $published, 2, 100, @stripes);
-		two_primaries("nodes_$name", $published, 1, 100, $node, $node);
 		$east->sql("SELECT leaf_restart_tag('order', 1)");
+		two_primaries("nodes_$name", $published, 1, 100, $node, $node);
 	}
 
 	# Here segments may grow.
