@@ -1,5 +1,5 @@
 # Injects faults into a cluster under load, and checks every ID that its clients
-# receive.  docs/torture.md describes it.
+# receive.  docs/development.md describes it.
 
 use strict;
 use warnings FATAL => 'all';
