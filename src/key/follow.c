@@ -223,6 +223,12 @@ start_following(const Column *column, List *family)
 				errmsg("column \"%s\" of table %s does not draw segment or snowflake IDs",
 					   column->name, relation_label(column->relid)),
 				errhint("Attach it first, with leaf_attach()."));
+	if (table_is_distributed(column->relid))
+		ereport(ERROR,
+				errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot follow a column of distributed table %s", relation_label(column->relid)),
+				errdetail("Citus does not support triggers."),
+				errhint("Call leaf_sync() after importing rows with their IDs."));
 
 	foreach(cell, family)
 	{
