@@ -26,6 +26,9 @@
 #define Anum_pg_dist_partition_logicalrelid 1
 #define Anum_pg_dist_partition_partkey		3
 
+/* Each worker counts a sequence from its group's multiple of this. */
+#define FIRST_WORKER_VALUE (INT64CONST(1) << 48)
+
 /* A reference table has none, nor has a table of a distributed schema. */
 static bool
 is_distribution_column(const Column *column)
@@ -74,5 +77,24 @@ citus_prepare_columns(const List *columns)
 					errhint("Call undistribute_table(), try again, and distribute the table again."));
 		set_config_option("citus.multi_shard_modify_mode", "sequential", PGC_USERSET, PGC_S_SESSION,
 						  GUC_ACTION_LOCAL, true, 0, false);
+	}
+}
+
+/* A new sequence starts above "highest" on the coordinator alone. */
+void
+citus_check_sequence_start(const List *columns, int64 highest)
+{
+	ListCell   *cell;
+
+	foreach(cell, columns)
+	{
+		const Column *column = lfirst(cell);
+
+		if (highest >= FIRST_WORKER_VALUE && table_is_distributed(column->relid))
+			ereport(ERROR,
+					errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("cannot detach column %s, whose IDs Citus's workers could repeat", column_label(column)),
+					errdetail("Its IDs reach %lld, and the workers' sequences would start again from %lld.",
+							  (long long) highest, (long long) FIRST_WORKER_VALUE));
 	}
 }

@@ -51,6 +51,7 @@ highest_in_use(const Detach *detach)
 	if (detach->draw.tag != NULL && tag_name_is_valid(detach->draw.tag))
 		tag_give_back(detach->draw.tag);
 	drawn = highest_drawn(&detach->draw);
+	citus_check_sequence_start(detach->columns, Max(stored, drawn));
 	return Max(stored, drawn);
 }
 

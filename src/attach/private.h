@@ -75,6 +75,7 @@ extern void attach_check_layout_ahead(const Layout *layout, int64 highest);
 
 /* citus.c */
 extern void citus_prepare_columns(const List *columns);
+extern void citus_check_sequence_start(const List *columns, int64 highest);
 
 /* losses.c */
 extern void attach_report_defaults(const Attach *attach);

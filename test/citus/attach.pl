@@ -89,12 +89,17 @@ $workers[1]->start;
 fails_with($workers[0]->attempt($_), '55000', qr/coordinator/, "a worker refuses $_")
   for 'SELECT leaf_sync()', 'SELECT leaf_attach_all()', "SELECT leaf_create_tag('own')", "SELECT leaf_grant_tag('own', 'public')";
 fails_with($workers[0]->attempt("SELECT leaf_next_key('typo')"), '42704', qr/does not exist/, 'and makes no tag of its own');
-fails_with($coordinator->attempt("SELECT leaf_follow('orders', 'id')"), 'XX000', qr/triggers are not supported/, 'Citus refuses following');
+fails_with($coordinator->attempt("SELECT leaf_follow('orders', 'id')"), '0A000', qr/leaf_sync/, 'following is refused');
 fails_with($coordinator->attempt("SELECT leaf_attach('identity', 'id', 'sequence')"),
 	'0A000', qr/Citus/, 'leaf refuses to confine a sequence');
 
 is($coordinator->sql("SELECT relation FROM leaf_detach_all() WHERE outcome <> 'detached'"), 'by_key', 'detach-all goes as far');
 $_->sql('INSERT INTO orders (tenant) SELECT generate_series(1, 100)') for @nodes;
 all_distinct($coordinator, 'orders', 'id', 5602, "and Citus's sequences go on");
+
+$workers[0]->sql('INSERT INTO later (tenant) VALUES (1)');
+$coordinator->sql("SELECT leaf_attach('later', 'id')");
+fails_with($coordinator->attempt("SELECT leaf_detach('later', 'id')"),
+	'0A000', qr/workers could repeat/, "detach refuses IDs in the range of a worker's sequence");
 
 done_testing();
