@@ -172,7 +172,8 @@ typedef struct NumberedColumn
 	void	   *domain_cache;
 	bool		knows_indexes;
 	bool		indexes_are_for_update;
-	NullableDatum proposed;		/* what the latest row to be inserted was given */
+	NullableDatum proposed;		/* what the latest row to be inserted was
+								 * given */
 	StoredNumbers stored;		/* its scope is that of the row at hand */
 	MemoryContext statement;	/* of the executor whose end is watched */
 	int			scope_count;

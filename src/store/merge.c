@@ -103,7 +103,7 @@ merge_insert(const TriggerData *trigger, AttrNumber rising)
 	slot_getallattrs(trigger->tg_trigslot);
 	PushActiveSnapshot(table.snapshot);
 	found = compat_find_by_primary_key(table.relation, table.primary_key, LockTupleNoKeyExclusive,
-										 trigger->tg_trigslot, table.row);
+									   trigger->tg_trigslot, table.row);
 	PopActiveSnapshot();
 
 	if (found)

@@ -57,8 +57,8 @@ List *
 lookup_tags_beside(const Table *table, const char *tag, ScanDirection direction, int limit)
 {
 	SysScanDesc scan = ScanDirectionIsForward(direction) ?
-		begin_scan(table, tag, BTGreaterStrategyNumber, F_TEXT_GT) :
-		begin_scan(table, tag, BTLessStrategyNumber, F_TEXT_LT);
+	begin_scan(table, tag, BTGreaterStrategyNumber, F_TEXT_GT) :
+	begin_scan(table, tag, BTLessStrategyNumber, F_TEXT_LT);
 	List	   *tags = NIL;
 
 	while (list_length(tags) < limit && systable_getnext_ordered(scan, direction) != NULL)

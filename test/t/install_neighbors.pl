@@ -24,7 +24,7 @@ $node->sql(<<~"SQL");
 	SQL
 
 # Of the ten slots, PostgreSQL itself takes two here.
-is( $node->attempt(<<~'SQL')->{err}, '', 'one slot for a relation cache callback is enough');
+is($node->attempt(<<~'SQL')->{err}, '', 'one slot for a relation cache callback is enough');
 	SELECT take_relcache_callbacks(7);
 	SELECT leaf_attach_all();
 	INSERT INTO orders DEFAULT VALUES;
