@@ -64,7 +64,7 @@ tag_acl_check_lasts(const FmgrInfo *flinfo)
 }
 
 /*
- * Which columns may raise or size their tag, in owner.c
+ * Which columns may raise or size their tag; owner.c says why
  */
 
 extern bool column_may_raise_tag(const Column *column);

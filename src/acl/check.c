@@ -206,3 +206,25 @@ tag_acl_entitles(const char *tag, Oid role)
 {
 	return role_administers_tags(role) || tag_acl_granted_by_name(tag, role);
 }
+
+bool
+column_may_raise_tag(const Column *column)
+{
+	const char *tag = column->draw.tag;
+
+	return tag != NULL && (tag_acl_entitles(tag, column->relowner) || table_owns_tag(column->relid, tag));
+}
+
+List *
+columns_that_may_raise(const List *columns)
+{
+	List	   *kept = NIL;
+	ListCell   *cell;
+
+	foreach(cell, columns)
+	{
+		if (column_may_raise_tag(lfirst(cell)))
+			kept = lappend(kept, lfirst(cell));
+	}
+	return kept;
+}

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * owner.c
- *	  Which columns may raise or size a tag.
+ *	  Which tags are a column's own.
  *
  * Anyone can name any tag in a table of their own, and fill that with any IDs.  So
  * a column counts only if its table's owner is entitled to the tag, or if the tag
@@ -91,26 +91,4 @@ table_owns_tag(Oid relid, const char *tag)
 		MemoryContextSwitchTo(caller_context);
 	}
 	return list_member_oid(acl->own_tables, relid);
-}
-
-bool
-column_may_raise_tag(const Column *column)
-{
-	const char *tag = column->draw.tag;
-
-	return tag != NULL && (tag_acl_entitles(tag, column->relowner) || table_owns_tag(column->relid, tag));
-}
-
-List *
-columns_that_may_raise(const List *columns)
-{
-	List	   *kept = NIL;
-	ListCell   *cell;
-
-	foreach(cell, columns)
-	{
-		if (column_may_raise_tag(lfirst(cell)))
-			kept = lappend(kept, lfirst(cell));
-	}
-	return kept;
 }

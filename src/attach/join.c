@@ -18,7 +18,7 @@
 #include "utils/builtins.h"
 
 #include "attach/attach.h"
-#include "attach/join.h"
+#include "attach/private.h"
 #include "cluster/cluster.h"
 #include "schema/schema.h"
 #include "segment/segment.h"

@@ -16,7 +16,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
-#include "attach/join.h"
+#include "attach/private.h"
 #include "cluster/cluster.h"
 #include "remote/remote.h"
 #include "schema/schema.h"

@@ -18,7 +18,7 @@
 #include "utils/lsyscache.h"
 #include "utils/tuplestore.h"
 
-#include "attach/join.h"
+#include "attach/private.h"
 #include "cluster/cluster.h"
 #include "schema/schema.h"
 

@@ -17,7 +17,7 @@
 #include "utils/builtins.h"
 
 #include "acl/acl.h"
-#include "attach/join.h"
+#include "attach/private.h"
 #include "key/key.h"
 #include "schema/schema.h"
 #include "segment/segment.h"

@@ -11,7 +11,7 @@
 
 #include "access/xact.h"
 
-#include "attach/join.h"
+#include "attach/private.h"
 #include "cluster/cluster.h"
 
 PG_FUNCTION_INFO_V1(leaf_leave);

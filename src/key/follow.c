@@ -62,12 +62,6 @@ find_trigger(const Column *column)
 	return NULL;
 }
 
-bool
-column_is_followed(const Column *column)
-{
-	return find_trigger(column) != NULL;
-}
-
 /* Does the column lack a trigger that always fires, and may move the tag that it names? */
 bool
 follow_needs_start(const Column *column)

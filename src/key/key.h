@@ -60,7 +60,6 @@ extern bool follow_stop(const Column *column);
 extern List *tables_with_idle_triggers(void);
 extern void follow_drop_idle_triggers(Oid relid);
 
-extern bool column_is_followed(const Column *column);
 extern bool follow_needs_start(const Column *column);
 
 /* A followed column whose default is no longer leaf's */

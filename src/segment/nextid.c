@@ -38,8 +38,6 @@ typedef struct CallSite
 /* Most sites draw only once, and need no more than to point here. */
 static CallSite drawn_once;
 
-DrawHooks	draw_hooks;
-
 static inline Datum
 tag_argument(FunctionCallInfo fcinfo)
 {

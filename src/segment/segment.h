@@ -361,7 +361,6 @@ extern void tag_give_back(const char *tag);
 
 /* The lowest ID that a tag could still hand out here; NO_ID if it has none. */
 extern int64 tag_lowest_unused(const char *tag);
-extern int64 tag_lowest_buffered(const char *tag);
 
 /* Has this database had IDs of the tag from an allocator? */
 extern bool tag_has_floor(const char *tag);

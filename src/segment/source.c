@@ -20,6 +20,8 @@
 #include "segment/private.h"
 #include "store/store.h"
 
+DrawHooks	draw_hooks;
+
 /*
  * Prepare a request, and say how its row stands.  On a node that is only a floor.
  *

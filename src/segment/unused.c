@@ -105,7 +105,7 @@ tag_give_back(const char *tag)
 }
 
 /* The lowest ID that has left the row and may yet be handed out, or NO_ID. */
-int64
+static int64
 tag_lowest_buffered(const char *tag)
 {
 	int64		lowest = private_lowest_id(tag);
