@@ -34,9 +34,9 @@ cluster_has_allocator(void)
 	return leaf_allocator[0] != '\0' || cluster_is_citus_worker();
 }
 
-/* This needs a transaction, and raises no error if the settings are in doubt. */
-ClusterRole
-cluster_role(void)
+/* A draw need not tell an allocator from a lone database, which spares it two lookups. */
+static ClusterRole
+role_for_drawing(void)
 {
 	/* This also takes up the settings that a join has stored. */
 	bool		is_marked = database_is_marked();
@@ -53,9 +53,16 @@ cluster_role(void)
 		return CLUSTER_STRAY_NODE;
 
 	/* A subscriber may have an allocator's mark from its publisher. */
-	if (subscriptions_write_tables() && !database_has_served_itself())
-		return CLUSTER_SUBSCRIBER;
-	return database_has_served() ? CLUSTER_ALLOCATOR : CLUSTER_ALONE;
+	return subscriptions_write_tables() && !database_has_served_itself() ? CLUSTER_SUBSCRIBER : CLUSTER_ALONE;
+}
+
+/* This needs a transaction, and raises no error if the settings are in doubt. */
+ClusterRole
+cluster_role(void)
+{
+	ClusterRole role = role_for_drawing();
+
+	return role == CLUSTER_ALONE && database_has_served() ? CLUSTER_ALLOCATOR : role;
 }
 
 bool
@@ -78,7 +85,7 @@ recent_role(void)
 	{
 		uint64		version = cache_version;
 
-		role = extension_is_updated() ? cluster_role() : CLUSTER_ALONE;
+		role = extension_is_updated() ? role_for_drawing() : CLUSTER_ALONE;
 		role_version = version;
 	}
 	return role;

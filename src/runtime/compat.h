@@ -41,17 +41,41 @@
 #define compat_has_new_file(relation) ((relation)->rd_firstRelfilenodeSubid != InvalidSubTransactionId)
 #define errsave(context, ...) ereport(ERROR, __VA_ARGS__)
 
+/* As in guc.c, where it matters that char may be signed */
+static inline bool
+compat_setting_precedes(const char *a, const char *b)
+{
+	while (*a != '\0' && pg_ascii_tolower(*a) == pg_ascii_tolower(*b))
+		a++, b++;
+	return *b != '\0' && (*a == '\0' || (char) pg_ascii_tolower(*a) < (char) pg_ascii_tolower(*b));
+}
+
+/* They are sorted. */
+static inline int
+compat_place_of_setting(const char *name, int count)
+{
+	struct config_generic **all = get_guc_variables();
+	int			low = 0;
+
+	while (low < count)
+	{
+		int			middle = (low + count) / 2;
+
+		if (compat_setting_precedes(all[middle]->name, name))
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
 static inline struct config_generic *
 compat_find_setting(const char *name)
 {
 	struct config_generic **all = get_guc_variables();
+	int			place = compat_place_of_setting(name, GetNumConfigOptions());
 
-	for (int i = 0; i < GetNumConfigOptions(); i++)
-	{
-		if (pg_strcasecmp(all[i]->name, name) == 0)
-			return all[i];
-	}
-	return NULL;
+	return place < GetNumConfigOptions() && pg_strcasecmp(all[place]->name, name) == 0 ? all[place] : NULL;
 }
 
 /*
@@ -70,15 +94,6 @@ compat_setting_name(const char *name)
 	return compat_find_setting(name) ? name : psprintf("\x7f%c%s", next++, name);
 }
 
-/* As in guc.c, where it matters that char may be signed */
-static inline bool
-compat_setting_precedes(const char *a, const char *b)
-{
-	while (*a != '\0' && pg_ascii_tolower(*a) == pg_ascii_tolower(*b))
-		a++, b++;
-	return *b != '\0' && (*a == '\0' || (char) pg_ascii_tolower(*a) < (char) pg_ascii_tolower(*b));
-}
-
 static inline void
 compat_sort_settings(void)
 {
@@ -87,13 +102,13 @@ compat_sort_settings(void)
 	for (int i = 0; i < GetNumConfigOptions(); i++)
 	{
 		struct config_generic *setting = all[i];
-		int			place = i;
+		int			place;
 
 		if (setting->name[0] != '\x7f')
 			continue;
 		setting->name += COMPAT_LAST_PREFIX_LENGTH;
-		for (; place > 0 && compat_setting_precedes(setting->name, all[place - 1]->name); place--)
-			all[place] = all[place - 1];
+		place = compat_place_of_setting(setting->name, i);
+		memmove(&all[place + 1], &all[place], (i - place) * sizeof(struct config_generic *));
 		all[place] = setting;
 	}
 }
