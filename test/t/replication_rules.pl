@@ -30,7 +30,7 @@ SKIP:
 {
 	skip 'only a superuser can subscribe before 16', 3 if $version < 16;
 
-	$publisher->sql("CREATE ROLE reader LOGIN REPLICATION PASSWORD 'secret'");
+	$publisher->sql("CREATE ROLE reader LOGIN REPLICATION PASSWORD 'secret' IN ROLE pg_read_all_data");
 	my $hba = $publisher->data_dir . '/pg_hba.conf';
 	my $rules = slurp_file($hba);
 	unlink $hba;
