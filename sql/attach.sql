@@ -130,8 +130,11 @@ INSERT INTO cats DEFAULT VALUES RETURNING id;
 -- Names and tags stay text, however strings are read.
 CREATE SCHEMA "a 'b'";
 CREATE TABLE "a 'b'"."C ""%s"" \" ("%I; $$ 订单" serial, other bigint);
+SELECT :SERVER_VERSION_NUM < 190000 AS has_old_strings \gset
+\if :has_old_strings
 SET standard_conforming_strings = off;
 SET escape_string_warning = off;
+\endif
 SELECT leaf_attach(oid, '%I; $$ 订单'), leaf_attach(oid, 'other', tag => $$\'); --$$)
 FROM pg_class WHERE relname LIKE 'C "%' AND relkind = 'r';
 RESET standard_conforming_strings;

@@ -40,7 +40,10 @@ FROM leaf_columns ORDER BY column_name;
 
 -- The reader's settings make no difference.
 CREATE TABLE expected AS SELECT column_name, generator, biz_tag, round(percent_used) FROM leaf_columns;
+SELECT :SERVER_VERSION_NUM < 190000 AS has_old_strings \gset
+\if :has_old_strings
 SET standard_conforming_strings = off;
+\endif
 SET quote_all_identifiers = on;
 SET DateStyle = 'SQL, DMY';
 SET TimeZone = 'Asia/Shanghai';

@@ -55,7 +55,9 @@ ALTER TABLE orders
 SELECT count(DISTINCT a) AS a, count(DISTINCT b) AS b, count(DISTINCT c) AS c FROM orders;
 ALTER TABLE orders DROP a, DROP b, DROP c;
 ALTER TABLE orders ADD d bigint GENERATED ALWAYS AS (ids.leaf_next_id('order')) STORED;
+\set VERBOSITY sqlstate
 CREATE INDEX ON orders (ids.snowflake_next_id());
+\set VERBOSITY default
 EXPLAIN (VERBOSE, COSTS OFF) SELECT ids.leaf_next_id('order');
 
 -- A role needs the right to insert, and no right on leaf's schema.
