@@ -67,7 +67,7 @@ count_items(const PQconninfoOption *option, const char *keyword)
 {
 	int			count = 1;
 
-	while (strcmp(option->keyword, keyword) != 0)
+	while (option->keyword != NULL && strcmp(option->keyword, keyword) != 0)
 		option++;
 	if (option->val == NULL || option->val[0] == '\0')
 		return 0;
