@@ -74,7 +74,7 @@ extern bool cluster_is_shared(void);
 
 /* Call before drawing, and again whenever cache_version has risen. */
 extern void cluster_check_draw(const char *tag);
-extern void cluster_check_counting(void);
+extern void cluster_check_counting(const text *tag);
 
 /* Before administering tags */
 extern void cluster_check_not_stray(void);

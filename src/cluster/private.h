@@ -24,8 +24,16 @@ refusal_report(const Refusal *refusal)
 extern const Refusal *citus_refusal(void);
 extern char *citus_coordinator_conninfo(void);
 
-/* subscription.c; a null tag stands for snowflake IDs */
+/* subscription.c */
+typedef enum DrawSource
+{
+	FROM_TAG,
+	FROM_SCOPE,
+	FROM_COUNTER,
+	FROM_CLOCK,
+} DrawSource;
+
 extern bool subscriptions_write_tables(void);
-extern Oid	subscribed_table_drawing(const char *tag);
+extern Oid	subscribed_table_drawing(DrawSource source, const char *tag);
 
 #endif							/* LEAF_CLUSTER_PRIVATE_H */

@@ -10,6 +10,8 @@
  */
 #include "postgres.h"
 
+#include "utils/builtins.h"
+
 #include "cluster/cluster.h"
 #include "cluster/private.h"
 #include "schema/schema.h"
@@ -111,29 +113,38 @@ cluster_refusal(void)
 	return role == CLUSTER_STRAY_NODE ? &stray_node : NULL;
 }
 
+static const char *const subscriber_hints[] = {
+	[FROM_TAG] =
+	"To write on both sides, have both share an allocator with leaf_join(), or make both stripes and call leaf_sync() on each. "
+	"To take over, stop the publisher's writes, let the subscription catch up and disable it; then call leaf_join() if the publisher is a node, and otherwise leaf_sync(). "
+	"Scoped IDs, and IDs that are not stored here, will repeat unless leaf_alloc is published.",
+	[FROM_COUNTER] =
+	"Each side counts by itself, so numbers will repeat unless each scope is numbered on one side only. If so, set leaf.subscriber_draws. "
+	"To take over, stop the publisher's writes, let the subscription catch up and disable it. "
+	"Numbers that a numbering trigger does not find here will repeat unless leaf_counter is published.",
+	[FROM_CLOCK] =
+	"Have both sides share an allocator with leaf_join(), or give this one a leaf.worker_id. "
+	"IDs will repeat if the publisher or another server has the same one, or leases it.",
+};
+
 /* What a subscription draws is for a column that the publisher does not fill. */
 static void
-check_subscriber(const char *tag)
+check_subscriber(DrawSource source, const char *tag)
 {
 	Oid			relid;
 
-	if (leaf_subscriber_draws || (tag == NULL && leaf_worker_id != NO_WORKER_ID) || applying_replicated_change() ||
-		!OidIsValid(relid = subscribed_table_drawing(tag)) || cluster_role() != CLUSTER_SUBSCRIBER)
+	if (leaf_subscriber_draws || (source == FROM_CLOCK && leaf_worker_id != NO_WORKER_ID) || applying_replicated_change() ||
+		!OidIsValid(relid = subscribed_table_drawing(source, tag)) || cluster_role() != CLUSTER_SUBSCRIBER)
 		return;
 
 	ereport(ERROR,
 			errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			tag != NULL ?
+			source != FROM_CLOCK ?
 			errmsg("cannot draw from tag \"%s\" on a subscriber", tag) :
 			errmsg("cannot draw snowflake IDs on a subscriber that has no worker ID"),
 			errdetail("An enabled subscription writes to table %s, and its publisher may hand out the same IDs.",
 					  relation_label(relid)),
-			tag != NULL ?
-			errhint("To write on both sides, have both share an allocator with leaf_join(), or make both stripes and call leaf_sync() on each. "
-					"To take over, stop the publisher's writes, let the subscription catch up and disable it; then call leaf_join() if the publisher is a node, and otherwise leaf_sync(). "
-					"Scoped IDs, and IDs that are not stored here, will repeat unless leaf_alloc is published.") :
-			errhint("Have both sides share an allocator with leaf_join(), or give this one a leaf.worker_id. "
-					"IDs will repeat if the publisher or another server has the same one, or leases it."));
+			errhint("%s", subscriber_hints[source]));
 }
 
 /* A null tag stands for snowflake IDs. */
@@ -146,7 +157,7 @@ cluster_check_draw(const char *tag)
 	if (unlikely(role == CLUSTER_STRAY_NODE))
 		cluster_check_not_stray();
 	if (unlikely(role == CLUSTER_SUBSCRIBER))
-		check_subscriber(tag);
+		check_subscriber(tag != NULL ? FROM_TAG : FROM_CLOCK, tag);
 }
 
 /* What a worker did to its own tags or grants would have no effect. */
@@ -162,7 +173,7 @@ cluster_check_not_citus_worker(void)
 
 /* For gapless numbers */
 void
-cluster_check_counting(void)
+cluster_check_counting(const text *tag)
 {
 	if (unlikely(citus_place() == CITUS_WORKER))
 		ereport(ERROR,
@@ -170,4 +181,6 @@ cluster_check_counting(void)
 				errmsg("cannot draw a gapless number on a Citus worker"),
 				errdetail("Each node would count by itself."),
 				errhint("Draw the number on the coordinator, or use leaf_next_scoped_id(), which may leave gaps."));
+	if (unlikely(recent_role() == CLUSTER_SUBSCRIBER))
+		check_subscriber(FROM_COUNTER, text_to_cstring(tag));
 }

@@ -28,10 +28,7 @@
 typedef struct DrawingFunction
 {
 	const char *name;
-	enum
-	{
-		FROM_TAG, FROM_SCOPE, FROM_CLOCK
-	}			source;
+	DrawSource	source;
 } DrawingFunction;
 
 typedef struct SubscribedDraw
@@ -46,6 +43,8 @@ static const DrawingFunction functions[] = {
 	{"leaf_next_key", FROM_TAG},
 	{"leaf_next_scoped_id", FROM_SCOPE},
 	{"leaf_assign_id", FROM_SCOPE},
+	{"leaf_next_number", FROM_COUNTER},
+	{"leaf_assign_number", FROM_COUNTER},
 	{"snowflake_next_id", FROM_CLOCK},
 };
 
@@ -212,19 +211,18 @@ subscriptions_write_tables(void)
 	return tables != NIL;
 }
 
+/* A scope is a tag. */
 static bool
-draws_from_tag(const SubscribedDraw *draw, const char *tag)
+is_same_draw(const SubscribedDraw *draw, DrawSource source, const char *tag)
 {
-	if (draw->function->source == FROM_CLOCK)
-		return tag == NULL;
-	if (tag == NULL)
-		return false;
-	return draw->function->source == FROM_SCOPE ? tag_is_scope_of(tag, draw->tag) : strcmp(tag, draw->tag) == 0;
+	if (draw->function->source == FROM_SCOPE)
+		return source == FROM_TAG && tag_is_scope_of(tag, draw->tag);
+	return draw->function->source == source && (source == FROM_CLOCK || strcmp(tag, draw->tag) == 0);
 }
 
-/* One such table that draws from a tag, or InvalidOid */
+/* One such table that draws alike, or InvalidOid */
 Oid
-subscribed_table_drawing(const char *tag)
+subscribed_table_drawing(DrawSource source, const char *tag)
 {
 	ListCell   *cell;
 
@@ -233,7 +231,7 @@ subscribed_table_drawing(const char *tag)
 	{
 		const SubscribedDraw *draw = lfirst(cell);
 
-		if (draws_from_tag(draw, tag))
+		if (is_same_draw(draw, source, tag))
 			return draw->relid;
 	}
 	return InvalidOid;

@@ -167,10 +167,10 @@ set_number(Table *table, CounterKey key, int64 number)
 }
 
 static void
-counter_begin(Table *table)
+counter_begin(Table *table, CounterKey key)
 {
 	PreventCommandIfReadOnly("leaf_next_number()");
-	cluster_check_counting();
+	cluster_check_counting(key.tag);
 	counter_table_begin(table, extension_relid("leaf_counter", false));
 	note_draw();
 }
@@ -200,7 +200,7 @@ int64
 counter_open(OpenCounter *counter, CounterKey key)
 {
 	counter->key = key;
-	counter_begin(&counter->table);
+	counter_begin(&counter->table, key);
 	counter->has_row = lock_or_insert(&counter->table, key, 0);
 	return counter->has_row ? counter_row_number(&counter->table) : 0;
 }
@@ -235,7 +235,7 @@ counter_advance(CounterKey key, int64 above)
 	int64		number = counter_successor(key, Max(above, 0));
 	Table		table;
 
-	counter_begin(&table);
+	counter_begin(&table, key);
 	if (lock_or_insert(&table, key, number))
 	{
 		number = counter_successor(key, Max(above, counter_row_number(&table)));

@@ -33,16 +33,21 @@ $_->sql($TABLES . <<~'SQL') for $publisher, $client;
 	CREATE TABLE tickets (tenant integer, id text) PARTITION BY LIST (tenant);
 	CREATE TABLE other_tickets PARTITION OF tickets DEFAULT;
 	ALTER TABLE ONLY tickets ALTER id SET DEFAULT 'T-' || leaf_next_scoped_id('ticket', 1);
+	CREATE TABLE invoices (number integer UNIQUE, receipt bigint DEFAULT leaf_next_number('receipt'));
+	CREATE TRIGGER number BEFORE INSERT ON invoices FOR EACH ROW EXECUTE FUNCTION leaf_assign_number('number', 'invoice');
 	SQL
 my @refused = ($ORDER, "leaf_next_key('order')", "leaf_reserve('order', 1)", "leaf_next_scoped_id('ticket', 1)", $SNOWFLAKE);
 
 $client->sql("SELECT $_") for @refused;
 $client->sql("ALTER TABLE orders ADD extra bigint DEFAULT leaf_next_id('extra')");
-$publisher->sql('CREATE PUBLICATION shop FOR TABLE orders, tickets');
+$publisher->sql('CREATE PUBLICATION shop FOR TABLE orders, tickets, invoices');
 subscribe($west, $east, 'one_way', 'copy_data = false');
 
 fails_with($client->attempt("SELECT $_"), '55000', qr/subscriber.*both/s, "a subscriber refuses $_, despite its buffers")
   for @refused;
+fails_with($client->attempt($_), '55000', qr/subscriber.*one side only/s, "and gapless numbers: $_")
+  for 'INSERT INTO invoices (receipt) VALUES (0)', "SELECT leaf_next_number('receipt', 'a scope')";
+is($client->sql("SELECT leaf_next_number('order')"), 1, 'a counter is apart from the tag of its name');
 is($client->sql("SELECT leaf_next_id('local')"), 1, 'but not a tag that no subscribed table has');
 $west->sql("ALTER TABLE tickets ALTER tenant SET DEFAULT leaf_next_id('local')", db => 'one_way');
 fails_with($client->attempt("SELECT leaf_next_id('local')"), '55000', qr/table tickets/, 'until one has it');
@@ -60,6 +65,7 @@ like($client->sql("SET leaf.subscriber_draws = on; SELECT $ORDER; RESET leaf.sub
 fails_with($client->attempt("SELECT $ORDER"), '55000', qr/subscriber/, 'for as long as it is on');
 $west->sql('ALTER SUBSCRIPTION one_way DISABLE', db => 'one_way');
 like($client->sql("SELECT $ORDER"), qr/^\d+$/, 'so does disabling the subscription');
+is($client->sql('INSERT INTO invoices DEFAULT VALUES RETURNING *'), '1|1', 'for gapless numbers too');
 
 # A node's subscriber gets floors that are above its own tags.
 my $shard = add_database($east, 'shard', 'leaf.allocator' => address($east));
