@@ -77,8 +77,8 @@ sub replace_while_in_use
 
 	my $new = $node->session;
 	says_to_restart($new, $_, "$to after $from")
-	  for "SELECT $ORDER", "SELECT $SNOWFLAKE", "SELECT leaf_reserve('order', 5)",
-	  "SELECT leaf_advance_tag('order', 5)", 'SELECT * FROM leaf_segments';
+	  for 'SELECT * FROM snowflake_status', 'SELECT * FROM leaf_segments', "SELECT $ORDER", "SELECT $SNOWFLAKE",
+	  "SELECT leaf_reserve('order', 5)", "SELECT leaf_advance_tag('order', 5)";
 	is($new->sql('SELECT snowflake_timestamp(0) < now()'), 't', 'what needs no shared memory works');
 
 	is(scalar(() = take($old, $ORDER, 10)), 10, 'an old connection draws what is buffered');

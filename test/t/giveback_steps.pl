@@ -82,8 +82,10 @@ pause_at(2);
 meet('INSERT INTO orders VALUES (500)');
 cmp_ok($gate->sql("SELECT $ORDER"), '>', 500, 'a followed insert in between counts');
 
+# A draw would read a followed column, and so make up for the sync.
+$node->sql("SELECT leaf_follow('orders', 'id', false)");
 pause_at(2);
-$client->sql('ALTER TABLE orders DISABLE TRIGGER ALL; INSERT INTO orders VALUES (500)');
+$client->sql('INSERT INTO orders VALUES (500)');
 meet('SELECT leaf_sync()');
 cmp_ok($gate->sql("SELECT $ORDER"), '>', 500, 'so does a sync');
 
