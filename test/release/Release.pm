@@ -115,7 +115,7 @@ sub update_leaf
 {
 	my ($client, %connection) = @_;
 
-	$client->sql((doc_examples('upgrading', 'Upgrading leaf'))[-1], %connection);
+	$client->sql((doc_examples('install', 'Upgrading'))[-1], %connection);
 	croak 'the update did not bring the new version' if version_of($client, %connection) ne version_in('new');
 	return;
 }

@@ -49,7 +49,7 @@ update_leaf($primary);
 all_follow('and with the primary updated');
 is(version_of($standby), version_in('new'), 'which has updated the standby');
 
-$subscriber->sql($_) for doc_examples('upgrading', 'Several servers');
+$subscriber->sql($_) for doc_examples('install', 'Several servers');
 $subscriber->wait_for("SELECT bool_and(srsubstate IN ('r', 's')) FROM pg_subscription_rel");
 is($subscriber->sql('SELECT count(*) FROM pg_subscription_rel'),
 	$primary->sql('SELECT count(*) FROM pg_publication_tables'),

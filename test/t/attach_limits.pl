@@ -50,7 +50,7 @@ SKIP:
 
 $node->sql('CREATE DATABASE manual');
 $node->sql('CREATE EXTENSION leaf', db => 'manual');
-my @examples = map { doc_examples('existing-tables', $_) } 'Existing tables', 'One column', 'Rewind';
+my @examples = map { doc_examples('keys', $_) } 'Existing tables', 'One column', 'Rewind';
 is($node->attempt(join('', @examples), db => 'manual')->{sqlstate}, '', "the manual's examples run");
 
 is($node->sql(<<~'SQL', db => 'manual'), "attached\n1\nt\n0\n1\ndetached", "all works once leaf's schema is renamed");

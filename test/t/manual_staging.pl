@@ -9,7 +9,7 @@ use LeafTest::Fleet;
 use Test::More;
 
 my ($leave, $retire) = doc_examples('sharding', 'A staging copy');
-my ($unmark) = doc_examples('upgrading', 'Former allocators');
+my ($unmark) = doc_examples('install', 'Former allocators');
 my $allocator = start_allocator('allocator');
 my $address = address($allocator);
 my $node = start_member('production', $address);
