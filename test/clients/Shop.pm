@@ -69,7 +69,7 @@ sub open_shop
 	my $keeper = $node->session(db => 'shop', user => 'keeper');
 
 	$keeper->sql($_)
-	  for 'CREATE EXTENSION leaf', doc_examples('clients', 'The table'),
+	  for 'CREATE EXTENSION leaf', doc_examples('clients', 'Drivers'),
 	  'GRANT SELECT, INSERT ON orders TO clerk';
 	return ($node, $keeper);
 }

@@ -36,7 +36,7 @@ my $migration = <<~'PYTHON';
 	        ),
 	    ]
 	PYTHON
-my ($sync) = doc_examples('clients', 'Columns that are not followed');
+my ($sync) = doc_examples('keys', 'Sync');
 
 mkdir "$project/shop";
 append_to_file("$project/shop/__init__.py", '');

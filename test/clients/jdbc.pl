@@ -6,7 +6,6 @@ use warnings FATAL => 'all';
 use lib 'test/clients';
 
 use LeafTest;
-use LeafTest::Docs;
 use PostgreSQL::Test::Utils;
 use Shop;
 use Test::More;
@@ -19,14 +18,27 @@ $node->append_conf('pg_hba.conf',
 $node->reload;
 
 my $folder = PostgreSQL::Test::Utils::tempdir;
-my ($add_orders) = doc_examples('clients', 'JDBC');
 append_to_file("$folder/Orders.java", <<~"JAVA");
 	import java.sql.*;
 	import java.util.*;
 	import java.util.stream.*;
 
 	class Orders {
-	    $add_orders
+	    static List<Long> addOrders(Connection connection, List<String> notes) throws SQLException {
+	        try (PreparedStatement insert = connection.prepareStatement(
+	                "INSERT INTO orders (note) VALUES (?)", new String[] {"id"})) {
+	            for (String note : notes) {
+	                insert.setString(1, note);
+	                insert.addBatch();
+	            }
+	            insert.executeBatch();
+
+	            List<Long> ids = new ArrayList<>();
+	            for (ResultSet keys = insert.getGeneratedKeys(); keys.next(); )
+	                ids.add(keys.getLong("id"));
+	            return ids;
+	        }
+	    }
 
 	    public static void main(String[] args) throws SQLException {
 	        try (Connection connection = DriverManager.getConnection(args[0], "clerk", "");

@@ -14,7 +14,7 @@ use Test::More;
 my ($node, $keeper) = open_shop();
 my $folder = PostgreSQL::Test::Utils::tempdir;
 my ($copy_notes) = doc_examples('clients', 'psql, COPY and dumps');
-my ($sync, $copy_orders) = doc_examples('clients', 'Columns that are not followed');
+my ($sync, $copy_orders) = doc_examples('keys', 'Sync');
 my $insert = 'INSERT INTO orders DEFAULT VALUES RETURNING id';
 
 append_to_file("$folder/notes.csv", join '', map { "$_\n" } 1 .. 20_000);

@@ -10,7 +10,13 @@ use LeafTest::Docs;
 use Shop;
 use Test::More;
 
-my ($add_author) = doc_examples('clients', 'PDO');
+my $add_author = <<~'PHP';
+	function add_author(PDO $db, string $name): int
+	{
+	    $db->prepare('INSERT INTO authors (name) VALUES (?)')->execute([$name]);
+	    return $db->lastInsertId();
+	}
+	PHP
 my $node = empty_shop('main');
 my $keeper = $node->session(db => 'shop', user => 'keeper');
 

@@ -6,13 +6,21 @@ use warnings FATAL => 'all';
 use lib 'test/clients';
 
 use LeafTest;
-use LeafTest::Docs;
 use PostgreSQL::Test::Utils;
 use Shop;
 use Test::More;
 
 my ($node, $keeper) = open_shop();
-my $examples = join "\n", doc_examples('clients', 'psycopg');
+my $functions = <<~'PYTHON';
+	def add_order(cursor, note):
+	    cursor.execute("INSERT INTO orders (note) VALUES (%s) RETURNING id", [note])
+	    return cursor.fetchone()[0]
+
+	def reserve_ids(cursor, count):
+	    cursor.execute("SELECT leaf_reserve('order', %s)", [count])
+	    block = cursor.fetchone()[0]
+	    return range(block.lower, block.upper)
+	PYTHON
 
 sub python
 {
@@ -21,7 +29,7 @@ sub python
 	return output_of('python3', '-c', <<~"PYTHON", $node->connstr('shop') . " user=$user");
 		import sys
 		import $driver as driver
-		$examples
+		$functions
 		connection = driver.connect(sys.argv[1])
 		cursor = connection.cursor()
 		$code
