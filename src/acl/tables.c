@@ -66,7 +66,7 @@ expression_names_tag(Node *node, void *search_arg)
 		return false;
 	if (IsA(node, FuncExpr) && list_member_oid(search->functions, ((FuncExpr *) node)->funcid))
 	{
-		const char *tag = literal_text(first_argument((FuncExpr *) node));
+		const char *tag = tag_in_call((FuncExpr *) node);
 
 		if (tag != NULL && strcmp(tag, search->tag) == 0)
 			return true;

@@ -137,7 +137,7 @@ add_calls(Node *node, void *draw_arg)
 		const char *name = get_func_name(((FuncExpr *) node)->funcid);
 
 		if (name != NULL && strcmp(name, draw->function->name) == 0 &&
-			(draw->tag = literal_text(first_argument((FuncExpr *) node))) != NULL)
+			(draw->tag = tag_in_call((FuncExpr *) node)) != NULL)
 			add_draw(draw);
 	}
 	return expression_tree_walker(node, add_calls, draw_arg);

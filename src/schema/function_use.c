@@ -30,7 +30,7 @@
 #include "store/store.h"
 
 /* With named notation it can stand anywhere.  NULL if there is none. */
-Node *
+static Node *
 first_argument(const FuncExpr *call)
 {
 	ListCell   *cell;
@@ -47,23 +47,22 @@ first_argument(const FuncExpr *call)
 	return NULL;
 }
 
-static const char *
-tag_of_call(Node *expression, Oid function)
+/* NULL unless the first argument is a constant text.  The call may be of any function. */
+const char *
+tag_in_call(const FuncExpr *call)
 {
-	const FuncExpr *call = (FuncExpr *) expression;
-	Node	   *argument;
+	Node	   *argument = first_argument(call);
 
-	if (call == NULL || !IsA(call, FuncExpr) || call->funcid != function)
-		return NULL;
-
-	argument = first_argument(call);
 	return argument != NULL && exprType(argument) == TEXTOID ? literal_text(argument) : NULL;
 }
 
 static FunctionUse
 use_in_default(Column *column, Oid function)
 {
-	return (FunctionUse) {column, column != NULL ? tag_of_call(column->expression, function) : NULL};
+	const FuncExpr *call = column != NULL ? (FuncExpr *) column->expression : NULL;
+	bool		is_just_call = call != NULL && IsA(call, FuncExpr) && call->funcid == function;
+
+	return (FunctionUse) {column, is_just_call ? tag_in_call(call) : NULL};
 }
 
 /* A numbering trigger's arguments begin with a column and a tag. */

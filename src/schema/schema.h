@@ -176,7 +176,7 @@ typedef struct FunctionUse
 								 * this */
 } FunctionUse;
 
-extern Node *first_argument(const FuncExpr *call);
+extern const char *tag_in_call(const FuncExpr *call);
 
 /* Lists of FunctionUse pointers */
 extern List *uses_of_function(Oid function);

@@ -51,6 +51,12 @@ is($client->sql("SELECT leaf_next_number('order')"), 1, 'a counter is apart from
 is($client->sql("SELECT leaf_next_id('local')"), 1, 'but not a tag that no subscribed table has');
 $west->sql("ALTER TABLE tickets ALTER tenant SET DEFAULT leaf_next_id('local')", db => 'one_way');
 fails_with($client->attempt("SELECT leaf_next_id('local')"), '55000', qr/table tickets/, 'until one has it');
+$client->sql(<<~'SQL');
+	CREATE FUNCTION leaf_next_id(tenant integer) RETURNS bigint RETURN tenant;
+	CREATE FUNCTION leaf_next_id() RETURNS bigint RETURN 0;
+	ALTER TABLE tickets ALTER tenant SET DEFAULT leaf_next_id(7) + leaf_next_id();
+	SQL
+is($client->sql("SELECT leaf_next_id('local')"), 2, "a user's function of the same name names no tag");
 is(worker_of($client->sql("SET leaf.worker_id = 2; SELECT $SNOWFLAKE")), 2, 'a worker ID keeps snowflake IDs apart');
 
 $publisher->sql('INSERT INTO orders DEFAULT VALUES');
