@@ -13,6 +13,7 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_subscription.h"
 #include "catalog/pg_subscription_rel.h"
 #include "miscadmin.h"
@@ -51,7 +52,7 @@ static const DrawingFunction functions[] = {
 static MemoryContext context;
 static bool is_known;
 static uint64 changes;
-static List *tables;			/* the roots of their partition trees */
+static List *tables;			/* their whole partition trees */
 static List *draws;
 
 static void
@@ -95,7 +96,9 @@ tables_of(const List *subscriptions)
 {
 	Relation	catalog = table_open(SubscriptionRelRelationId, AccessShareLock);
 	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	List	   *roots = NIL;
 	List	   *relids = NIL;
+	ListCell   *cell;
 	HeapTuple	tuple;
 
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
@@ -103,13 +106,20 @@ tables_of(const List *subscriptions)
 		Form_pg_subscription_rel row = (Form_pg_subscription_rel) GETSTRUCT(tuple);
 
 		if (list_member_oid(subscriptions, row->srsubid))
-			relids = lappend_oid(relids, partition_root(row->srrelid));
+			roots = lappend_oid(roots, partition_root(row->srrelid));
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
 
-	list_sort(relids, list_oid_cmp);
-	list_deduplicate_oid(relids);
+	list_sort(roots, list_oid_cmp);
+	list_deduplicate_oid(roots);
+	foreach(cell, roots)
+	{
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_PARTITIONED_TABLE)
+			relids = list_concat(relids, find_all_inheritors(lfirst_oid(cell), NoLock, NULL));
+		else
+			relids = lappend_oid(relids, lfirst_oid(cell));
+	}
 	return relids;
 }
 

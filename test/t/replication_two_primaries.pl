@@ -57,6 +57,8 @@ $client->sql(<<~'SQL');
 	ALTER TABLE tickets ALTER tenant SET DEFAULT leaf_next_id(7) + leaf_next_id();
 	SQL
 is($client->sql("SELECT leaf_next_id('local')"), 2, "a user's function of the same name names no tag");
+$west->sql("ALTER TABLE other_tickets ALTER tenant SET DEFAULT leaf_next_id('local')", db => 'one_way');
+fails_with($client->attempt("SELECT leaf_next_id('local')"), '55000', qr/table tickets/, "a partition's new default counts at once");
 is(worker_of($client->sql("SET leaf.worker_id = 2; SELECT $SNOWFLAKE")), 2, 'a worker ID keeps snowflake IDs apart');
 
 $publisher->sql('INSERT INTO orders DEFAULT VALUES');
