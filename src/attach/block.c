@@ -236,21 +236,18 @@ user_sequence_read(Oid relid)
 List *
 user_sequences(void)
 {
-	Relation	catalog = table_open(SequenceRelationId, AccessShareLock);
-	SysScanDesc scan = systable_beginscan(catalog, SequenceRelidIndexId, true, NULL, 0, NULL);
+	List	   *rows = catalog_rows(SequenceRelationId, SequenceRelidIndexId, 0, NULL);
 	List	   *sequences = NIL;
-	HeapTuple	tuple;
+	ListCell   *cell;
 
-	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	foreach(cell, rows)
 	{
-		UserSequence *sequence = user_sequence_read(((Form_pg_sequence) GETSTRUCT(tuple))->seqrelid);
+		UserSequence *sequence = user_sequence_read(((Form_pg_sequence) lfirst(cell))->seqrelid);
 
 		CHECK_FOR_INTERRUPTS();
 		if (sequence != NULL)
 			sequences = lappend(sequences, sequence);
 	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
 	return sequences;
 }
 

@@ -33,8 +33,8 @@
 static bool
 is_distribution_column(const Column *column)
 {
-	Relation	catalog = table_open(get_relname_relid("pg_dist_partition", PG_CATALOG_NAMESPACE), AccessShareLock);
-	Oid			index = get_relname_relid("pg_dist_partition_logical_relid_index", PG_CATALOG_NAMESPACE);
+	Relation	catalog = table_open(catalog_relid("pg_dist_partition"), AccessShareLock);
+	Oid			index = catalog_relid("pg_dist_partition_logical_relid_index");
 	bool		isnull = true;
 	Datum		key = 0;
 	ScanKeyData table;

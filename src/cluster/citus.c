@@ -84,12 +84,6 @@ note_name_change(Datum arg, int cache_id, uint32 hash)
 		forget_place();
 }
 
-static Oid
-catalog_relid(const char *name)
-{
-	return get_relname_relid(name, PG_CATALOG_NAMESPACE);
-}
-
 /* A catalog that is missing, as while Citus is created or dropped, has no rows. */
 static CitusScan
 scan_begin(Oid relid, Snapshot snapshot)

@@ -83,44 +83,22 @@ changes_so_far(void)
 	return pg_atomic_read_u64(&leaf_database->mark_changes);
 }
 
-static void
-take_up_setting(Datum assignment)
-{
-	char	   *name;
-	char	   *value;
-
-	ParseLongOption(TextDatumGetCString(assignment), &name, &value);
-	if (pg_strcasecmp(name, "leaf.allocator") == 0 || pg_strcasecmp(name, "leaf.worker_id") == 0)
-		SetConfigOption(name, value, PGC_SUSET, PGC_S_DATABASE);
-}
-
 /* As at the start of a connection: a rollback keeps them, and a role's settings and SET rank higher. */
 static void
 take_up_settings(void)
 {
-	Relation	catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
-	ScanKeyData keys[2];
-	SysScanDesc scan;
-	HeapTuple	tuple;
+	List	   *assignments = stored_settings(MyDatabaseId, InvalidOid);
+	ListCell   *cell;
 
-	ScanKeyInit(&keys[0], Anum_pg_db_role_setting_setdatabase, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(MyDatabaseId));
-	ScanKeyInit(&keys[1], Anum_pg_db_role_setting_setrole, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(InvalidOid));
-	scan = systable_beginscan(catalog, DbRoleSettingDatidRolidIndexId, true, NULL, 2, keys);
-	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	foreach(cell, assignments)
 	{
-		bool		isnull;
-		Datum		array = heap_getattr(tuple, Anum_pg_db_role_setting_setconfig, RelationGetDescr(catalog), &isnull);
-		Datum	   *assignments;
-		int			count = 0;
+		char	   *name;
+		char	   *value;
 
-		if (!isnull)
-			deconstruct_array(DatumGetArrayTypeP(array), TEXTOID, -1, false, TYPALIGN_INT, &assignments, NULL, &count);
-		for (int i = 0; i < count; i++)
-			take_up_setting(assignments[i]);
+		ParseLongOption(lfirst(cell), &name, &value);
+		if (pg_strcasecmp(name, "leaf.allocator") == 0 || pg_strcasecmp(name, "leaf.worker_id") == 0)
+			SetConfigOption(name, value, PGC_SUSET, PGC_S_DATABASE);
 	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
 }
 
 static void

@@ -74,42 +74,35 @@ note_relation_change(Oid relid)
 static List *
 enabled_subscriptions(void)
 {
-	Relation	catalog = table_open(SubscriptionRelationId, AccessShareLock);
-	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	List	   *rows = catalog_rows(SubscriptionRelationId, InvalidOid, 0, NULL);
 	List	   *subscriptions = NIL;
-	HeapTuple	tuple;
+	ListCell   *cell;
 
-	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	foreach(cell, rows)
 	{
-		Form_pg_subscription row = (Form_pg_subscription) GETSTRUCT(tuple);
+		Form_pg_subscription row = lfirst(cell);
 
 		if (row->subdbid == MyDatabaseId && row->subenabled)
 			subscriptions = lappend_oid(subscriptions, row->oid);
 	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
 	return subscriptions;
 }
 
 static List *
 tables_of(const List *subscriptions)
 {
-	Relation	catalog = table_open(SubscriptionRelRelationId, AccessShareLock);
-	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	List	   *rows = catalog_rows(SubscriptionRelRelationId, InvalidOid, 0, NULL);
 	List	   *roots = NIL;
 	List	   *relids = NIL;
 	ListCell   *cell;
-	HeapTuple	tuple;
 
-	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	foreach(cell, rows)
 	{
-		Form_pg_subscription_rel row = (Form_pg_subscription_rel) GETSTRUCT(tuple);
+		Form_pg_subscription_rel row = lfirst(cell);
 
 		if (list_member_oid(subscriptions, row->srsubid))
 			roots = lappend_oid(roots, partition_root(row->srrelid));
 	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
 
 	list_sort(roots, list_oid_cmp);
 	list_deduplicate_oid(roots);

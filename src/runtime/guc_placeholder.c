@@ -77,21 +77,6 @@ guc_note_rejections(void)
 	preloaded = process_shared_preload_libraries_in_progress;
 }
 
-/* The rank of a pg_db_role_setting row; PGC_S_DEFAULT if it is another's. */
-static GucSource
-stored_source(const FormData_pg_db_role_setting *row)
-{
-	bool		any_database = !OidIsValid(row->setdatabase);
-
-	if (!any_database && row->setdatabase != MyDatabaseId)
-		return PGC_S_DEFAULT;
-	if (!OidIsValid(row->setrole))
-		return any_database ? PGC_S_GLOBAL : PGC_S_DATABASE;
-	if (row->setrole == GetAuthenticatedUserId())
-		return any_database ? PGC_S_USER : PGC_S_DATABASE_USER;
-	return PGC_S_DEFAULT;
-}
-
 static void
 check_stored_value(const char *assignment, GucSource source)
 {
@@ -109,29 +94,13 @@ check_stored_value(const char *assignment, GucSource source)
 
 /* Find the stored values that were skipped, with a warning, at connection. */
 static void
-check_stored_values(void)
+check_stored_values(Oid database, Oid role, GucSource source)
 {
-	Relation	catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
-	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
-	HeapTuple	tuple;
+	List	   *assignments = stored_settings(database, role);
+	ListCell   *cell;
 
-	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
-	{
-		GucSource	source = stored_source((Form_pg_db_role_setting) GETSTRUCT(tuple));
-		bool		isnull;
-		Datum		array = heap_getattr(tuple, Anum_pg_db_role_setting_setconfig, RelationGetDescr(catalog), &isnull);
-		Datum	   *assignments;
-		int			count;
-
-		if (source == PGC_S_DEFAULT || isnull)
-			continue;
-		deconstruct_array(DatumGetArrayTypeP(array), TEXTOID, -1, false, TYPALIGN_INT, &assignments, NULL, &count);
-		for (int i = 0; i < count; i++)
-			check_stored_value(TextDatumGetCString(assignments[i]), source);
-	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	stored_values_checked = true;
+	foreach(cell, assignments)
+		check_stored_value(lfirst(cell), source);
 }
 
 /*
@@ -144,7 +113,13 @@ guc_check_not_rejected(IdentityGuc setting, int elevel)
 	const Placeholder *tracked = &placeholders[setting];
 
 	if (preloaded && !stored_values_checked)
-		check_stored_values();
+	{
+		check_stored_values(InvalidOid, InvalidOid, PGC_S_GLOBAL);
+		check_stored_values(MyDatabaseId, InvalidOid, PGC_S_DATABASE);
+		check_stored_values(InvalidOid, GetAuthenticatedUserId(), PGC_S_USER);
+		check_stored_values(MyDatabaseId, GetAuthenticatedUserId(), PGC_S_DATABASE_USER);
+		stored_values_checked = true;
+	}
 	if (tracked->lost == PGC_S_DEFAULT ||
 		compat_find_setting(tracked->name)->source >= tracked->lost)
 		return true;

@@ -388,6 +388,9 @@ extern void check_not_null(FunctionCallInfo fcinfo, int argument, const char *na
  */
 
 extern bool catalog_has_row(Oid catalog, Oid index, int nkeys, ScanKey keys);
+extern List *catalog_rows(Oid catalog, Oid index, int nkeys, ScanKey keys);
+extern Oid	catalog_relid(const char *name);
+extern List *stored_settings(Oid database, Oid role);
 extern Oid	function_in_schema(Oid schema, const char *name, int nargs, const Oid *types);
 extern Oid	relation_owner(Oid relid);
 extern bool relation_is_subscribed(Oid relid);

@@ -17,26 +17,18 @@
 #include "utils/fmgroids.h"
 #include "utils/syscache.h"
 
+#include "runtime/runtime.h"
 #include "schema/schema.h"
 
 /* In both indexes, the object's column follows that of its class. */
 static List *
 scan_depend(Oid index, AttrNumber class_column, Oid classid, Oid objid)
 {
-	Relation	catalog = table_open(DependRelationId, AccessShareLock);
-	List	   *rows = NIL;
 	ScanKeyData keys[2];
-	SysScanDesc scan;
-	HeapTuple	tuple;
 
 	ScanKeyInit(&keys[0], class_column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(classid));
 	ScanKeyInit(&keys[1], (AttrNumber) (class_column + 1), BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(objid));
-	scan = systable_beginscan(catalog, index, true, NULL, lengthof(keys), keys);
-	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
-		rows = lappend(rows, GETSTRUCT(heap_copytuple(tuple)));
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return rows;
+	return catalog_rows(DependRelationId, index, lengthof(keys), keys);
 }
 
 /* What depends on an object, or on any of its columns */

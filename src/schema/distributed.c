@@ -27,23 +27,17 @@
 /* A shard's name has at least this much of its table's, however long that is. */
 #define KEPT_NAME_BYTES 30
 
-static Oid
-citus_relid(const char *name)
-{
-	return get_relname_relid(name, PG_CATALOG_NAMESPACE);
-}
-
 /* Reference tables count.  The heap of either is empty; only a query finds the rows. */
 bool
 table_is_distributed(Oid relid)
 {
-	Oid			catalog = citus_relid("pg_dist_partition");
+	Oid			catalog = catalog_relid("pg_dist_partition");
 	ScanKeyData key;
 
 	if (!OidIsValid(catalog))
 		return false;
 	ScanKeyInit(&key, Anum_pg_dist_partition_logicalrelid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relid));
-	return catalog_has_row(catalog, citus_relid("pg_dist_partition_logical_relid_index"), 1, &key);
+	return catalog_has_row(catalog, catalog_relid("pg_dist_partition_logical_relid_index"), 1, &key);
 }
 
 /* InvalidOid if there is no such shard. */
@@ -51,7 +45,7 @@ static Oid
 table_of_shard(Oid catalog, int64 shard_id)
 {
 	Relation	shards = table_open(catalog, AccessShareLock);
-	Oid			index = citus_relid("pg_dist_shard_shardid_index");
+	Oid			index = catalog_relid("pg_dist_shard_shardid_index");
 	Oid			relid = InvalidOid;
 	ScanKeyData key;
 	SysScanDesc scan;
@@ -71,7 +65,7 @@ table_of_shard(Oid catalog, int64 shard_id)
 bool
 table_is_shard(Oid relid)
 {
-	Oid			catalog = citus_relid("pg_dist_shard");
+	Oid			catalog = catalog_relid("pg_dist_shard");
 	const char *name = OidIsValid(catalog) ? get_rel_name(relid) : NULL;
 	const char *suffix = name != NULL ? strrchr(name, '_') : NULL;
 	const char *table_name;

@@ -83,20 +83,15 @@ find_extension(void)
 static Oid
 find_member(const Extension *extension, const char *name)
 {
-	Relation	catalog = table_open(RelationRelationId, AccessShareLock);
-	Oid			relid = InvalidOid;
 	ScanKeyData keys[2];
-	SysScanDesc scan;
-	HeapTuple	tuple;
+	List	   *rows;
+	Oid			relid;
 
 	ScanKeyInit(&keys[0], Anum_pg_class_relname, BTEqualStrategyNumber, F_NAMEEQ, CStringGetDatum(name));
 	ScanKeyInit(&keys[1], Anum_pg_class_relnamespace, BTEqualStrategyNumber, F_OIDEQ,
 				ObjectIdGetDatum(extension->schema));
-	scan = systable_beginscan(catalog, ClassNameNspIndexId, true, NULL, 2, keys);
-	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
-		relid = ((Form_pg_class) GETSTRUCT(tuple))->oid;
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
+	rows = catalog_rows(RelationRelationId, ClassNameNspIndexId, lengthof(keys), keys);
+	relid = rows != NIL ? ((Form_pg_class) linitial(rows))->oid : InvalidOid;
 
 	/* The name may be a user's. */
 	return OidIsValid(relid) && getExtensionOfObject(RelationRelationId, relid) == extension->oid ? relid : InvalidOid;
