@@ -41,7 +41,7 @@ typedef struct TagAclSlot
 #define SH_ELEMENT_TYPE TagAclSlot
 #define SH_KEY_TYPE const char *
 #define SH_KEY key
-#define SH_HASH_KEY(table, key) hash_bytes((const unsigned char *) (key), (int) strlen(key))
+#define SH_HASH_KEY(table, key) tag_name_hash(key)
 #define SH_EQUAL(table, a, b) (strcmp(a, b) == 0)
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, slot) (slot)->hash

@@ -77,14 +77,9 @@ grants_begin(Table *table, LOCKMODE mode, Blocker *blocker)
 char
 grants_trigger_state(const Table *table)
 {
-	const TriggerDesc *all = table->relation->trigdesc;
+	const Trigger *trigger = trigger_named(table->relation, GRANT_EDIT_TRIGGER);
 
-	for (int i = 0; all != NULL && i < all->numtriggers; i++)
-	{
-		if (strcmp(all->triggers[i].tgname, GRANT_EDIT_TRIGGER) == 0)
-			return all->triggers[i].tgenabled;
-	}
-	return TRIGGER_DISABLED;
+	return trigger != NULL ? trigger->tgenabled : TRIGGER_DISABLED;
 }
 
 /* Scan a tag's rows, or all rows for NULL. */

@@ -14,12 +14,6 @@
 static const char upper_digits[] = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 static const char lower_digits[] = "0123456789abcdefghjkmnpqrstvwxyz";
 
-static int
-ascii_lower(char c)
-{
-	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 static bool
 is_space(char c)
 {
@@ -49,7 +43,7 @@ digit_value(int c)
 static int
 lenient_digit_value(char c)
 {
-	int			lower = ascii_lower(c);
+	char		lower = ascii_lower(c);
 
 	return digit_value(lower == 'o' ? '0' : lower == 'i' || lower == 'l' ? '1' : lower);
 }

@@ -77,12 +77,6 @@ static const char *const order_names[] = {
  * Scanning.  Each function moves *p past what it has read.
  */
 
-static char
-ascii_lower(char c)
-{
-	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 static bool
 is_digit(char c)
 {

@@ -39,12 +39,6 @@ refuse(const char *message, const char *hint)
 			errhint("%s", hint));
 }
 
-static bool
-is_true(const char *value)
-{
-	return value != NULL && strcmp(value, "t") == 0;
-}
-
 static void
 check_login(void)
 {
@@ -62,9 +56,9 @@ check_login(void)
 
 	if (row[0] == NULL)
 		connection_refuse_reply("the login is null");
-	if (!is_true(row[1]))
+	if (!value_is_true(row[1]))
 		refuse("the allocator's version of leaf cannot be joined", "Run ALTER EXTENSION leaf UPDATE there.");
-	if (!is_true(row[2]))
+	if (!value_is_true(row[2]))
 		ereport(ERROR,
 				errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to join the allocator"),
@@ -95,7 +89,7 @@ check_leases(void)
 		.values = {linitial(tokens)},
 	};
 
-	if (query.values[0] != NULL && !is_true(connection_query(&query, 1, 1)[0]))
+	if (query.values[0] != NULL && !value_is_true(connection_query(&query, 1, 1)[0]))
 		refuse("cannot join an allocator while nodes hold leases from this database",
 			   "Stop those nodes and let the leases in leaf_worker expire, or move this allocator with its leases.");
 }

@@ -65,7 +65,7 @@ typedef struct Catalog
 static uint32
 hash_tag(const char *tag)
 {
-	return hash_bytes((const unsigned char *) tag, (int) strlen(tag)) | 1;
+	return tag_name_hash(tag) | 1;
 }
 
 static void

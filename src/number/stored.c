@@ -133,12 +133,9 @@ is_partitioned_by_scope(const Trigger *trigger, Relation table)
 static bool
 inherits_trigger(Relation table, const char *name)
 {
-	for (int i = 0; table->trigdesc != NULL && i < table->trigdesc->numtriggers; i++)
-	{
-		if (strcmp(table->trigdesc->triggers[i].tgname, name) == 0)
-			return table->trigdesc->triggers[i].tgisclone;
-	}
-	return false;
+	const Trigger *trigger = trigger_named(table, name);
+
+	return trigger != NULL && trigger->tgisclone;
 }
 
 /*

@@ -70,12 +70,6 @@ read_number(const char *value, const char *name, int64 lowest, int64 highest)
 	return number;
 }
 
-static bool
-read_boolean(const char *value)
-{
-	return value != NULL && strcmp(value, "t") == 0;
-}
-
 /*
  * Is that backend one of this database's?  A clone shares our system
  * identifier and may share a process ID, but not the start time as well.
@@ -133,8 +127,8 @@ identify_server(void)
 						"Run CREATE EXTENSION leaf in the database that leaf.allocator names.");
 	else
 		strlcpy(schema, row[2], sizeof(schema));
-	may_ask_together = read_boolean(row[4]);
-	identity = fetch_identity(read_boolean(row[3]));
+	may_ask_together = value_is_true(row[4]);
+	identity = fetch_identity(value_is_true(row[3]));
 }
 
 /* Make sure of a connection; false if it leads to this very database. */
@@ -244,7 +238,7 @@ allocator_create_scope(const char *tag, int parent_length)
 	add_text(&query, TEXTOID, pnstrdup(tag, parent_length));
 	add_text(&query, TEXTOID, tag + parent_length + 1);
 	add_timeout(&query);
-	return read_boolean(connection_query(&query, 1, 1)[0]);
+	return value_is_true(connection_query(&query, 1, 1)[0]);
 }
 
 static char **
@@ -270,7 +264,7 @@ allocator_inspect(const char *tag, int64 *max_id)
 								   "  WHERE extname OPERATOR(pg_catalog.=) 'leaf') alloc (oid)", tag, &(TagSpec) {0}, 2);
 
 	*max_id = read_number(row[1], "max_id", -1, PG_INT64_MAX);
-	return read_boolean(row[0]);
+	return value_is_true(row[0]);
 }
 
 /*
@@ -342,7 +336,7 @@ allocator_grants(const char *tag)
 
 	add_text(&query, TEXTOID, tag);
 	row = connection_query(&query, 1, 3);
-	*grants = (TagGrants) {tag, read_boolean(row[0]), read_boolean(row[1]), row[2]};
+	*grants = (TagGrants) {tag, value_is_true(row[0]), value_is_true(row[1]), row[2]};
 	if (grants->exists)
 		grants->grantees = fetch_grantees(tag, grants->parent == NULL);
 	return grants;

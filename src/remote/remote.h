@@ -58,4 +58,11 @@ extern void connection_refuse_reply(const char *problem) __attribute__((noreturn
 extern void connection_close(void);
 extern void connection_fail(const char *message, const char *hint) __attribute__((noreturn));
 
+/* For a value that connection_query() has returned */
+static inline bool
+value_is_true(const char *value)
+{
+	return value != NULL && strcmp(value, "t") == 0;
+}
+
 #endif							/* LEAF_REMOTE_H */

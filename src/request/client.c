@@ -307,8 +307,7 @@ static void
 retry_if_contended(RequestState *state)
 {
 	static TransactionId last_blockers[16];
-	const char *name = state->request.name;
-	TransactionId *last = &last_blockers[hash_bytes((const unsigned char *) name, (int) strlen(name)) % lengthof(last_blockers)];
+	TransactionId *last = &last_blockers[tag_name_hash(state->request.name) % lengthof(last_blockers)];
 
 	state->last_blocker = *last;
 	if (note_contention(state))

@@ -27,6 +27,7 @@
 
 #include "runtime/runtime.h"
 #include "schema/schema.h"
+#include "store/store.h"
 
 /* Stale candidates are cleared out when they could outnumber the others by this. */
 #define SPARE_CANDIDATES 1024
@@ -57,12 +58,6 @@ note_type_change(Datum arg, int cache_id, uint32 hash)
 		index_is_valid = false;
 }
 
-static uint32
-hash_tag(const char *tag)
-{
-	return hash_bytes((const unsigned char *) tag, (int) strlen(tag));
-}
-
 static void
 add_candidate(const Column *column)
 {
@@ -73,7 +68,7 @@ add_candidate(const Column *column)
 
 	if (column == NULL || column->draw.tag == NULL)
 		return;
-	hash = hash_tag(column->draw.tag);
+	hash = tag_name_hash(column->draw.tag);
 	entry = hash_search(entries, &hash, HASH_ENTER, &found);
 	if (!found)
 		entry->relids = entry->attnums = NIL;
@@ -188,7 +183,7 @@ update_index(void)
 List *
 columns_on_tag(const char *tag)
 {
-	uint32		hash = hash_tag(tag);
+	uint32		hash = tag_name_hash(tag);
 	List	   *columns = NIL;
 	IndexEntry *entry;
 	ListCell   *relid;

@@ -33,9 +33,7 @@ compare_items(const void *a, const void *b, size_t size, void *arg)
 static dshash_hash
 hash_item(const void *item, size_t size, void *arg)
 {
-	const char *tag = item_tag(item);
-
-	return hash_bytes((const unsigned char *) tag, (int) strlen(tag));
+	return tag_name_hash(item_tag(item));
 }
 
 /* Attach to a table, or create one if the handle is invalid. */

@@ -9,10 +9,11 @@
 #define LEAF_STORE_H
 
 #include "access/sdir.h"
+#include "access/xlogdefs.h"
 #include "commands/trigger.h"
+#include "common/hashfn.h"
 #include "executor/tuptable.h"
 #include "mb/pg_wchar.h"
-#include "access/xlogdefs.h"
 #include "nodes/execnodes.h"
 #include "nodes/pg_list.h"
 #include "storage/block.h"
@@ -114,6 +115,7 @@ extern void keep_capture_triggers(ResultRelInfo *target);
 /* The constraint that stands in for skipped triggers; see segment/subscriber.c */
 #define REPLICATED_CHECK "leaf_replicated"
 
+extern const Trigger *trigger_named(Relation relation, const char *name);
 extern bool trigger_always_fires(Relation relation, const char *name);
 extern bool trigger_restore(Relation relation, const char *name, Blocker *blocker);
 extern uint64 trigger_version(Oid relid, const char *name);
@@ -139,6 +141,12 @@ extern char *tag_from_datum(Datum datum);
 extern bool lookup_tag(Table *table, const char *tag);
 extern List *lookup_tags_beside(const Table *table, const char *tag, ScanDirection direction, int limit);
 extern void report_missing_tag(const char *tag) __attribute__((noreturn));
+
+static inline uint32
+tag_name_hash(const char *tag)
+{
+	return hash_bytes((const unsigned char *) tag, (int) strlen(tag));
+}
 
 /* ----------
  * Locking a tag's row, and telling who holds it (row_lock.c)

@@ -20,18 +20,29 @@
 
 #include "store/store.h"
 
-/* One of our own triggers; an error if it is gone. */
-bool
-trigger_always_fires(Relation relation, const char *name)
+/* NULL if there is none.  Any catalog access can free it. */
+const Trigger *
+trigger_named(Relation relation, const char *name)
 {
 	const TriggerDesc *all = relation->trigdesc;
 
 	for (int i = 0; all != NULL && i < all->numtriggers; i++)
 	{
 		if (strcmp(all->triggers[i].tgname, name) == 0)
-			return all->triggers[i].tgenabled == TRIGGER_FIRES_ALWAYS;
+			return &all->triggers[i];
 	}
-	report_altered(RelationGetRelationName(relation), psprintf("trigger \"%s\" has been dropped or renamed", name));
+	return NULL;
+}
+
+/* One of our own triggers; an error if it is gone. */
+bool
+trigger_always_fires(Relation relation, const char *name)
+{
+	const Trigger *trigger = trigger_named(relation, name);
+
+	if (trigger == NULL)
+		report_altered(RelationGetRelationName(relation), psprintf("trigger \"%s\" has been dropped or renamed", name));
+	return trigger->tgenabled == TRIGGER_FIRES_ALWAYS;
 }
 
 /* A copy of a trigger's row, or NULL. */

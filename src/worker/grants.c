@@ -46,7 +46,7 @@ refresh_grants(const Task *task)
 {
 	Request		request = *task->request;
 
-	if (!request.source.is_citus_worker || task->finished || task->reply.outcome != OUTCOME_DONE || RecoveryInProgress())
+	if (!request.source.is_citus_worker || !task_is_running(task) || RecoveryInProgress())
 		return;
 	request.kind = REQUEST_GRANTS;
 	request.in_background = true;
