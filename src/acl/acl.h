@@ -98,8 +98,7 @@ extern bool tag_acl_is_held(const char *tag);
 /* Make the table's trigger ENABLE ALWAYS again, unless that takes a wait. */
 extern void tag_acl_restore_trigger(void);
 
-/* For a Citus worker, in coordinator.c.  The second is false if it would have to wait. */
-extern void coordinator_fetch_grants(const char *tag);
+/* For a Citus worker, in coordinator.c.  False if it would have to wait. */
 extern bool tag_acl_store_copy(const TagGrants *grants, Blocker *blocker);
 
 /* For the triggers of leaf_alloc */

@@ -139,4 +139,11 @@ extern List *insert_path(Oid role, Oid relid);
 
 extern bool table_owns_tag(Oid relid, const char *tag);
 
+/* ----------
+ * A Citus worker's copy of its coordinator's grants (coordinator.c)
+ * ----------
+ */
+
+extern void coordinator_fetch_grants(const char *tag);
+
 #endif							/* LEAF_ACL_PRIVATE_H */

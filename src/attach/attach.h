@@ -45,18 +45,7 @@ extern List *user_sequences(void);
 extern bool user_sequences_are_readable(void);
 extern bool block_count_used(const UserSequence *sequence, bool wait, int64 *used);
 
-/* A block that is used so far is due to be replaced. */
-#define BLOCK_DUE_PERCENT 75
-
 /* old_sequence.c */
 extern List *sequences_of(const List *columns);
-
-/* ----------
- * Giving blocks to sequences (confine.c)
- * ----------
- */
-
-/* Give every confined sequence a new block, and return their tags. */
-extern List *blocks_renew_all(void);
 
 #endif							/* LEAF_ATTACH_H */

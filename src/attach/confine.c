@@ -21,6 +21,9 @@
 #include "segment/segment.h"
 #include "store/store.h"
 
+/* A block that is used so far is due to be replaced. */
+#define BLOCK_DUE_PERCENT 75
+
 /* A block has room for at least so many increments. */
 #define MIN_STEPS_IN_BLOCK 16
 

@@ -60,7 +60,6 @@ attach_all_follows(void)
 	return !citus_is_installed();
 }
 
-/* attach.c */
 extern Draw attach_read_draw(FunctionCallInfo fcinfo, int generator_arg, int tag_arg, int layout_arg);
 extern void attach_open(Attach *attach, Oid relid, const char *name);
 extern void attach_column(Attach *attach);
@@ -98,7 +97,6 @@ typedef struct Detach
 	List	   *columns;		/* sorted */
 } Detach;
 
-/* detach.c */
 extern List *columns_stop_following(const List *columns);
 extern void detach_open(Detach *detach, Oid relid, const char *name);
 extern Oid	detach_column(const Detach *detach);
@@ -119,12 +117,14 @@ typedef struct Confine
 	bool		renew;			/* replace a block that is still good */
 } Confine;
 
-/* confine.c */
 extern bool blocks_are_wanted(void);
 extern bool confine_has_work(const UserSequence *sequence);
 extern UserSequence *confine_sequence(Oid relid, const Confine *confine);
 extern UserSequence *release_sequence(Oid relid);
 extern int64 blocks_highest(const UserSequence *sequence, bool on_node);
+
+/* join_blocks.c: give every confined sequence a new block, and return their tags. */
+extern List *blocks_renew_all(void);
 
 /* block.c */
 extern List *user_sequences_of(Column *column);

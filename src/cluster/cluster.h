@@ -100,7 +100,6 @@ typedef struct Source
 extern bool cluster_on_standby;
 
 extern const Source *cluster_source(void);
-extern uint64 source_digest(const Source *source, uint64 allocator);
 extern const char *cluster_allocator(void);
 extern int	cluster_increment(void);
 extern bool cluster_worker_id_is_leased(void);
@@ -146,16 +145,8 @@ extern int64 timeline_skipped_max_id(const char *tag, int64 max_id, int32 segmen
  * ----------
  */
 
-/*
- * Call before reading leaf.allocator or leaf.worker_id.  This takes up what a
- * join or a leave has stored for the database, and then raises cache_version.
- * The result is for mark_admits().
- */
-extern uint64 mark_notice_changes(void);
-
-/* Does the same first. */
+/* This first takes up the settings that a join or a leave has stored. */
 extern bool database_is_marked(void);
-extern void mark_check_not_changing(void);
 
 /* For the worker, in the transaction that serves a request */
 extern bool mark_admits(uint64 changes);

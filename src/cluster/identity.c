@@ -11,7 +11,7 @@
  */
 #include "postgres.h"
 
-#include "cluster/cluster.h"
+#include "cluster/private.h"
 #include "runtime/runtime.h"
 
 /* Until the worker has connected, a string stands for itself. */

@@ -40,7 +40,7 @@
 #include "utils/inval.h"
 #include "utils/rel.h"
 
-#include "cluster/cluster.h"
+#include "cluster/private.h"
 #include "runtime/compat.h"
 #include "runtime/runtime.h"
 #include "store/store.h"

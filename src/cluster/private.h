@@ -36,4 +36,17 @@ typedef enum DrawSource
 extern bool subscriptions_write_tables(void);
 extern Oid	subscribed_table_drawing(DrawSource source, const char *tag);
 
+/* source.c */
+extern uint64 source_digest(const Source *source, uint64 allocator);
+
+/* mark.c */
+extern void mark_check_not_changing(void);
+
+/*
+ * Call before reading leaf.allocator or leaf.worker_id.  This takes up what a
+ * join or a leave has stored for the database, and then raises cache_version.
+ * The result is for mark_admits().
+ */
+extern uint64 mark_notice_changes(void);
+
 #endif							/* LEAF_CLUSTER_PRIVATE_H */

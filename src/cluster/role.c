@@ -12,7 +12,6 @@
 
 #include "utils/builtins.h"
 
-#include "cluster/cluster.h"
 #include "cluster/private.h"
 #include "schema/schema.h"
 #include "store/store.h"

@@ -9,7 +9,6 @@
 
 #include "common/hashfn.h"
 
-#include "cluster/cluster.h"
 #include "cluster/private.h"
 #include "runtime/compat.h"
 

@@ -13,7 +13,6 @@
 #include "utils/builtins.h"
 
 #include "monitor/private.h"
-#include "number/number.h"
 #include "runtime/runtime.h"
 #include "schema/schema.h"
 #include "segment/segment.h"

@@ -23,7 +23,7 @@
 #include "utils/rel.h"
 
 #include "acl/acl.h"
-#include "number/number.h"
+#include "number/private.h"
 #include "store/store.h"
 
 PG_FUNCTION_INFO_V1(leaf_assign_number);

@@ -21,7 +21,7 @@
 #include "utils/snapmgr.h"
 
 #include "cluster/cluster.h"
-#include "number/number.h"
+#include "number/private.h"
 #include "store/store.h"
 
 /* A counter that this transaction has drawn from more than once */

@@ -24,7 +24,7 @@
 #include "catalog/indexing.h"
 #include "utils/rel.h"
 
-#include "number/number.h"
+#include "number/private.h"
 #include "store/store.h"
 
 static bool

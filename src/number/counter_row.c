@@ -27,7 +27,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "number/number.h"
+#include "number/private.h"
 #include "runtime/compat.h"
 #include "store/store.h"
 

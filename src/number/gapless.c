@@ -24,7 +24,7 @@
 #include "utils/rel.h"
 
 #include "acl/acl.h"
-#include "number/number.h"
+#include "number/private.h"
 
 PG_FUNCTION_INFO_V1(leaf_next_number);
 

@@ -14,7 +14,7 @@
 #include "utils/builtins.h"
 
 #include "acl/acl.h"
-#include "number/number.h"
+#include "number/private.h"
 #include "segment/segment.h"
 
 typedef struct ScopedDraw

@@ -19,7 +19,7 @@
 
 #include "acl/acl.h"
 #include "cluster/cluster.h"
-#include "number/number.h"
+#include "number/private.h"
 #include "runtime/compat.h"
 #include "segment/segment.h"
 

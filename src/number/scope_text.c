@@ -18,7 +18,7 @@
 #include "utils/datetime.h"
 #include "utils/lsyscache.h"
 
-#include "number/number.h"
+#include "number/private.h"
 #include "runtime/compat.h"
 
 bool

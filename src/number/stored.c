@@ -30,7 +30,7 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
-#include "number/number.h"
+#include "number/private.h"
 #include "schema/schema.h"
 
 #define NO_ARGUMENT (-1)

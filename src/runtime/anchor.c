@@ -23,7 +23,7 @@
 #include "utils/memutils.h"
 
 #include "runtime/compat.h"
-#include "runtime/runtime.h"
+#include "runtime/private.h"
 
 typedef struct Anchor
 {

@@ -15,7 +15,7 @@
 #include "utils/guc.h"
 
 #include "runtime/compat.h"
-#include "runtime/runtime.h"
+#include "runtime/private.h"
 
 static bool session_in_use;
 static void (*discard_callback) (void);

@@ -13,7 +13,7 @@
 
 #include "runtime/compat.h"
 #include "runtime/libpq.h"
-#include "runtime/runtime.h"
+#include "runtime/private.h"
 
 int			leaf_segment_duration = 15 * 60;
 int			leaf_refill_timeout = 10 * 1000;

@@ -27,7 +27,7 @@
 #include "utils/rel.h"
 
 #include "runtime/compat.h"
-#include "runtime/runtime.h"
+#include "runtime/private.h"
 
 typedef struct Placeholder
 {

@@ -91,20 +91,6 @@ typedef struct ClockState
 	pg_atomic_uint32 coarse_keys[COARSE_TICKS]; /* whose each is; 0 if free */
 } ClockState;
 
-static inline void
-clock_state_init(ClockState *clock)
-{
-	pg_atomic_init_u64(&clock->bounds_version, 1);
-	pg_atomic_init_u64(&clock->clock_resets, 0);
-	pg_atomic_init_u64(&clock->last_clock_ms, 0);
-	pg_atomic_init_u64(&clock->clock_steps, 0);
-	pg_atomic_init_u64(&clock->uuid_tick, 0);
-	for (size_t i = 0; i < lengthof(clock->ticks); i++)
-		pg_atomic_init_u64(&clock->ticks[i], 0);
-	for (size_t i = 0; i < lengthof(clock->coarse_keys); i++)
-		pg_atomic_init_u32(&clock->coarse_keys[i], 0);
-}
-
 /* ----------
  * The timestamps that a database may put in snowflake IDs
  *
@@ -190,8 +176,6 @@ typedef enum IdentityGuc
 	GUC_ALLOCATOR,
 } IdentityGuc;
 
-extern void guc_note_placeholders(void);
-extern void guc_note_rejections(void);
 extern bool guc_check_not_rejected(IdentityGuc setting, int elevel);
 
 /* ----------
@@ -200,7 +184,6 @@ extern bool guc_check_not_rejected(IdentityGuc setting, int elevel);
  */
 
 extern void anchor_reserve(void);
-extern void *anchor_attach(dsa_area **area, Size size, void (*initialize) (void *root, int tranche_id));
 
 /* ----------
  * The state that a server's processes share, and each database's part of it (shmem.c)
@@ -365,9 +348,6 @@ extern void sleep_until_next_millisecond(void);
  * ----------
  */
 
-#define DISCARD_ALL_SETTING "leaf.session_in_use"
-
-extern void discard_all_define_setting(const char *name);
 extern void on_discard_all(void (*callback) (void));
 
 /* ----------

@@ -19,11 +19,25 @@
 #include "utils/syscache.h"
 
 #include "runtime/compat.h"
-#include "runtime/runtime.h"
+#include "runtime/private.h"
 
 LeafShared *leaf_shared;
 dsa_area   *leaf_area;
 LeafDatabase *leaf_database;
+
+static void
+clock_state_init(ClockState *clock)
+{
+	pg_atomic_init_u64(&clock->bounds_version, 1);
+	pg_atomic_init_u64(&clock->clock_resets, 0);
+	pg_atomic_init_u64(&clock->last_clock_ms, 0);
+	pg_atomic_init_u64(&clock->clock_steps, 0);
+	pg_atomic_init_u64(&clock->uuid_tick, 0);
+	for (size_t i = 0; i < lengthof(clock->ticks); i++)
+		pg_atomic_init_u64(&clock->ticks[i], 0);
+	for (size_t i = 0; i < lengthof(clock->coarse_keys); i++)
+		pg_atomic_init_u32(&clock->coarse_keys[i], 0);
+}
 
 static void
 initialize_shared(void *memory, int tranche_id)

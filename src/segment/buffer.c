@@ -10,7 +10,7 @@
 #include "utils/timestamp.h"
 
 #include "runtime/runtime.h"
-#include "segment/segment.h"
+#include "segment/private.h"
 
 static const IdRange no_range = {0, 0};
 

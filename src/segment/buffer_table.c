@@ -14,7 +14,7 @@
 #include "utils/memutils.h"
 
 #include "runtime/compat.h"
-#include "segment/segment.h"
+#include "segment/private.h"
 
 static const char *
 item_tag(const BufferTableItem *item)

@@ -53,6 +53,15 @@ notice_changes(void)
 	draw_hooks.notice_changes();
 }
 
+/* The part of source_for_drawing() whose result can change under one cache_version */
+static inline void
+source_recheck(const char *function)
+{
+	cluster_notice_promotion();
+	if (unlikely(XactReadOnly || buffers_need_verifying))
+		source_for_drawing(function);
+}
+
 static inline void
 use_source(SessionTag *session_tag, const Source *source)
 {

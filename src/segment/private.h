@@ -32,15 +32,6 @@ extern void source_expect_draw(const char *tag);
 /* An error if this transaction cannot draw; "function" is for its message. */
 extern const Source *source_for_drawing(const char *function);
 
-/* The part of that check whose result can change under one cache_version */
-static inline void
-source_recheck(const char *function)
-{
-	cluster_notice_promotion();
-	if (unlikely(XactReadOnly || buffers_need_verifying))
-		source_for_drawing(function);
-}
-
 /* ----------
  * Reservations by a transaction that holds the lock on a tag's row (xact.c)
  * ----------
@@ -66,5 +57,35 @@ extern void private_retire_all(void);
  */
 
 extern void check_trigger_owners(bool deleting);
+
+/* ----------
+ * Buffers (buffer.c, buffer_table.c)
+ * ----------
+ */
+
+/* These two take the buffer locked exclusively. */
+extern bool buffer_pass_over(TagBuffer *buffer, int64 id);
+extern int64 buffer_lowest_id(TagBuffer *buffer);
+
+extern TagBuffer *buffer_create(const char *tag);
+extern void buffer_recycle(TagBuffer *buffer);
+extern void buffer_table_remove_all(void);
+extern void buffer_table_reset_local(bool forget);
+
+/* ----------
+ * Edits of leaf_alloc (edit.c, trigger.c, citus_workers.c)
+ * ----------
+ */
+
+extern void edit_discard_tag(const char *tag);
+extern void edit_forget_tag(const char *tag);
+extern void edit_allow_restart(const char *tag);
+extern void citus_workers_forget_tag(const char *tag);
+
+/* row.c */
+extern int64 max_id_after_skip(const char *tag, const TagRow *row);
+
+/* session.c */
+extern bool session_tag_is_gone(const SessionTag *session_tag);
 
 #endif							/* LEAF_SEGMENT_PRIVATE_H */

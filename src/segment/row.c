@@ -11,7 +11,7 @@
 
 #include "acl/acl.h"
 #include "cluster/cluster.h"
-#include "segment/segment.h"
+#include "segment/private.h"
 
 /* Where a row must be after a failover.  A stranger's narrow column must not shorten the skip. */
 int64

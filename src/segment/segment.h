@@ -107,15 +107,10 @@ extern bool buffer_position_cursor(TagBuffer *buffer, uint64 source_id, uint64 p
 extern bool buffer_needs_next(TagBuffer *buffer);
 extern void buffer_publish(TagBuffer *buffer, uint64 source_id, Stripe stripe, const Reservation *reservation);
 extern bool buffer_skip_past(TagBuffer *buffer, int64 id);
-extern bool buffer_pass_over(TagBuffer *buffer, int64 id);
 extern int64 buffer_seal(TagBuffer *buffer, int64 max_id);
-extern int64 buffer_lowest_id(TagBuffer *buffer);
 extern void buffer_discard(TagBuffer *buffer);
 extern void buffer_note_error(TagBuffer *buffer, const char *message);
 extern int64 buffer_remaining(TagBuffer *buffer, int64 *next_id);
-
-extern TagBuffer *buffer_create(const char *tag);
-extern void buffer_recycle(TagBuffer *buffer);
 
 static inline bool
 cursor_is_current(const SegmentCursor *cursor)
@@ -192,8 +187,6 @@ extern TagBuffer *buffer_enter(const char *tag);
 
 extern void buffer_table_discard(const char *tag);
 extern void buffer_table_remove(const char *tag);
-extern void buffer_table_remove_all(void);
-extern void buffer_table_reset_local(bool forget);
 extern void buffer_table_visit(BufferVisitor visitor, void *arg);
 extern List *buffer_table_tags(bool (*filter) (TagBuffer *buffer));
 extern void buffer_table_destroy(dshash_table_handle handle);
@@ -209,7 +202,6 @@ buffer_unlock(TagBuffer *buffer)
  * ----------
  */
 
-extern int64 max_id_after_skip(const char *tag, const TagRow *row);
 extern RowLockResult alloc_lock_row(Table *table, const char *tag, Blocker *blocker);
 extern void alloc_lock(Table *table, const char *tag);
 extern void alloc_insert(Table *table, const char *tag, const TagSpec *spec);
@@ -265,8 +257,6 @@ typedef struct SessionTag
 extern SessionTag *session_tag_get(Datum tag);
 extern SessionTag *session_tag_get_again(Datum tag);
 extern SessionTag *session_tag_get_transient(Datum tag);
-
-extern bool session_tag_is_gone(const SessionTag *session_tag);
 
 /* Never zero, so that a sum of these tells whether anything was drawn. */
 static inline uint64
@@ -385,19 +375,14 @@ extern void admin_advance_tag(const char *tag, int64 at_least);
 extern void admin_restart_tag(const char *tag, int64 start);
 
 /* ----------
- * Applying edits of leaf_alloc to the buffered IDs (edit.c, trigger.c)
+ * Applying edits of leaf_alloc to the buffered IDs (edit.c)
  * ----------
  */
 
-extern void edit_discard_tag(const char *tag);
-extern void edit_forget_tag(const char *tag);
-
-/* citus_workers.c; these do nothing except on a coordinator */
+/* citus_workers.c; does nothing except on a coordinator */
 extern void citus_workers_discard_tag(const char *tag);
-extern void citus_workers_forget_tag(const char *tag);
 
 extern void edit_forget_all_tags(void);
 extern void edit_reset_new_tag(const char *tag);
-extern void edit_allow_restart(const char *tag);
 
 #endif							/* LEAF_SEGMENT_H */

@@ -18,7 +18,7 @@
 #include "acl/acl.h"
 #include "runtime/compat.h"
 #include "runtime/runtime.h"
-#include "segment/segment.h"
+#include "segment/private.h"
 
 #define MIN_PRUNE_THRESHOLD 256
 #define MAX_TRANSIENT_TAGS 8192

@@ -15,7 +15,7 @@
 
 #include "arith/arith.h"
 #include "runtime/runtime.h"
-#include "snowflake/snowflake.h"
+#include "snowflake/private.h"
 
 static int
 find_or_claim(uint32 key)

@@ -19,7 +19,7 @@
 
 #include "cluster/cluster.h"
 #include "runtime/runtime.h"
-#include "snowflake/snowflake.h"
+#include "snowflake/private.h"
 
 /* The clock may be corrected during a long sleep. */
 #define MAX_SLEEP_MS 100

@@ -19,7 +19,7 @@
 #include "storage/lmgr.h"
 
 #include "runtime/runtime.h"
-#include "snowflake/snowflake.h"
+#include "snowflake/private.h"
 #include "store/store.h"
 
 /* One backend raises the horizon this early, so that the others need not wait. */

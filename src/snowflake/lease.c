@@ -22,7 +22,7 @@
 
 #include "cluster/cluster.h"
 #include "request/request.h"
-#include "snowflake/snowflake.h"
+#include "snowflake/private.h"
 
 #define MIN_RETRY_MS 100
 

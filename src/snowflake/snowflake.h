@@ -24,20 +24,10 @@
 extern char *layout_to_cstring(const Layout *layout);
 
 /* ----------
- * The shared ticks of layouts whose periods are longer than a millisecond (coarse.c)
- * ----------
- */
-
-extern pg_atomic_uint64 *coarse_tick(const TickRules *rules);
-
-/* ----------
  * The stored time that no snowflake ID of a database has reached (horizon.c)
  * ----------
  */
 
-extern TimeBounds horizon_bounds(int64 ms);
-extern int64 horizon_read(void);
-extern void horizon_reset(void);
 extern void horizon_replace(void);
 
 /* ----------
@@ -46,9 +36,7 @@ extern void horizon_replace(void);
  */
 
 /* For backends */
-extern TimeBounds lease_bounds(int64 ms, int32 highest_id);
 extern bool lease_fetch(TimeBounds *bounds);
-extern void lease_reset(void);
 extern char *lease_last_error(void);
 
 /* For the worker */

@@ -14,7 +14,7 @@
 
 #include "cluster/cluster.h"
 #include "runtime/runtime.h"
-#include "snowflake/snowflake.h"
+#include "snowflake/private.h"
 
 #define STATE_COLUMNS 7
 

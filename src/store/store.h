@@ -250,6 +250,15 @@ extern bool floor_raise(const char *tag, int64 floor);
 extern bool floor_delete(const char *tag);
 
 /* ----------
+ * The columns of leaf_counter, whose rows are written by number/counter_row.c
+ * ----------
+ */
+
+#define Anum_leaf_counter_biz_tag		1
+#define Anum_leaf_counter_scope			2
+#define Anum_leaf_counter_last_number	3
+
+/* ----------
  * Granting leases on worker IDs, in an allocator's leaf_worker (leaf_worker.c)
  * ----------
  */

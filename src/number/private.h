@@ -1,12 +1,12 @@
 /*-------------------------------------------------------------------------
  *
- * number.h
- *	  Scopes and gapless counters.
+ * private.h
+ *	  What the files for scopes and gapless counters share.  No other folder calls them.
  *
  *-------------------------------------------------------------------------
  */
-#ifndef LEAF_NUMBER_H
-#define LEAF_NUMBER_H
+#ifndef LEAF_NUMBER_PRIVATE_H
+#define LEAF_NUMBER_PRIVATE_H
 
 #include "commands/trigger.h"
 
@@ -102,10 +102,6 @@ extern SessionTag *scope_session_tag(const text *parent, const ScopeText *scope)
  * ----------
  */
 
-#define Anum_leaf_counter_biz_tag		1
-#define Anum_leaf_counter_scope			2
-#define Anum_leaf_counter_last_number	3
-
 typedef struct CounterKey
 {
 	text	   *tag;
@@ -183,4 +179,4 @@ typedef struct NumberedColumn
 /* Call it in the memory context that the trigger was called in. */
 extern int64 gapless_number_for_row(const TriggerData *call, NumberedColumn *column, CounterKey key);
 
-#endif							/* LEAF_NUMBER_H */
+#endif							/* LEAF_NUMBER_PRIVATE_H */
