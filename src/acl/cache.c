@@ -14,7 +14,6 @@
 
 #include "access/xact.h"
 #include "commands/trigger.h"
-#include "common/hashfn.h"
 #include "utils/inval.h"
 #include "utils/syscache.h"
 

@@ -21,7 +21,6 @@
 
 #include "acl/private.h"
 #include "cluster/cluster.h"
-#include "runtime/runtime.h"
 #include "store/store.h"
 
 /* The rows of one tag, on their way back to the table */

@@ -26,7 +26,6 @@
 
 #include "attach/private.h"
 #include "cluster/cluster.h"
-#include "runtime/runtime.h"
 
 #define BATCH_SIZE 128
 

@@ -11,13 +11,11 @@
 #include "postgres.h"
 
 #include "common/int.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "attach/private.h"
 #include "cluster/cluster.h"
 #include "key/key.h"
-#include "runtime/runtime.h"
 #include "segment/segment.h"
 #include "store/store.h"
 

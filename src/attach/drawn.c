@@ -10,7 +10,7 @@
 #include "fmgr.h"
 
 #include "attach/private.h"
-#include "key/key.h"
+#include "segment/segment.h"
 
 int64
 draw_snowflake(const Layout *layout)

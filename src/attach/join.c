@@ -17,7 +17,6 @@
 
 #include "utils/builtins.h"
 
-#include "attach/attach.h"
 #include "attach/private.h"
 #include "cluster/cluster.h"
 #include "schema/schema.h"

@@ -14,7 +14,6 @@
 
 #include "attach/private.h"
 #include "cluster/cluster.h"
-#include "runtime/runtime.h"
 #include "schema/schema.h"
 
 #define MAY_REPEAT "If that kept servers apart, their IDs will repeat unless they are stripes or nodes."

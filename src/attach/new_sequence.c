@@ -16,7 +16,6 @@
 #include "attach/private.h"
 #include "cluster/cluster.h"
 #include "key/key.h"
-#include "runtime/runtime.h"
 #include "schema/schema.h"
 
 /*

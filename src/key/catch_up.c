@@ -11,7 +11,6 @@
 
 #include "acl/acl.h"
 #include "key/key.h"
-#include "runtime/runtime.h"
 #include "schema/schema.h"
 #include "segment/segment.h"
 #include "store/store.h"

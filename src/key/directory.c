@@ -25,7 +25,6 @@
 #include "access/xact.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_trigger.h"
-#include "common/hashfn.h"
 #include "lib/qunique.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"

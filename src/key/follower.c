@@ -24,7 +24,6 @@
 #include "utils/syscache.h"
 
 #include "acl/acl.h"
-#include "cluster/cluster.h"
 #include "key/private.h"
 #include "runtime/runtime.h"
 

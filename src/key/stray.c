@@ -12,7 +12,6 @@
 
 #include "utils/builtins.h"
 
-#include "cluster/cluster.h"
 #include "key/private.h"
 
 /* The first ID of the top tenth of what these columns, and those that reference them, can hold */

@@ -10,7 +10,6 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "catalog/namespace.h"
 #include "catalog/partition.h"
 #include "commands/extension.h"

@@ -19,7 +19,6 @@
 #include "access/xact.h"
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
-#include "utils/rel.h"
 
 #include "cluster/cluster.h"
 #include "runtime/runtime.h"
