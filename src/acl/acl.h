@@ -3,8 +3,8 @@
  * acl.h
  *	  Who may draw from a tag.
  *
- * A tag is open until a row of leaf_grant closes it.  In a catalog without that
- * table every tag is open, and nothing here writes.
+ * A tag is open until a row of leaf_grant closes it.  Once the extension is
+ * gone every tag is open, and nothing here writes.
  *
  *-------------------------------------------------------------------------
  */

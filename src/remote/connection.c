@@ -1,7 +1,9 @@
 /*-------------------------------------------------------------------------
  *
  * connection.c
- *	  The worker's libpq connection, on which every step has a deadline.
+ *	  The libpq connection to the allocator, on which every step has a deadline.
+ *
+ * As a rule it is the worker's; a backend opens its own to join or to attach.
  *
  * At a deadline we disconnect and never cancel: whatever the allocator did with
  * the request is then a gap, and we need not know.  After a failure, requests

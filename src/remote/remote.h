@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * remote.h
- *	  What a node's worker says to its allocator.
+ *	  What a node says to its allocator.
  *
  *-------------------------------------------------------------------------
  */
@@ -35,7 +35,7 @@ extern TagGrants *allocator_grants(const char *tag);
 extern Lease allocator_lease(const char *node, const LeaseRequest *ask);
 
 /* ----------
- * The worker's libpq connection, on which every step has a deadline (connection.c)
+ * The libpq connection to the allocator, on which every step has a deadline (connection.c)
  * ----------
  */
 

@@ -228,7 +228,7 @@ typedef struct LeafDatabase
 	int64		launched_at;	/* steady time; 0 unless one is starting */
 	uint64		launch_queue_pos;	/* place in the launch queue, or 0 */
 
-	/* remote/connection.c; used by the worker alone */
+	/* remote/connection.c; only a hint, so no lock guards it */
 	uint32		allocator_host; /* position in the host list to try first */
 
 	/* worker/giveback.c and worker/floors.c; used by the worker alone */

@@ -379,10 +379,10 @@ extern void admin_restart_tag(const char *tag, int64 start);
  * ----------
  */
 
-/* citus_workers.c; does nothing except on a coordinator */
-extern void citus_workers_discard_tag(const char *tag);
-
 extern void edit_forget_all_tags(void);
 extern void edit_reset_new_tag(const char *tag);
+
+/* citus_workers.c; does nothing except on a coordinator */
+extern void citus_workers_discard_tag(const char *tag);
 
 #endif							/* LEAF_SEGMENT_H */
