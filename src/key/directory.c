@@ -6,10 +6,11 @@
  * No index leads from a tag to its tables, and a new connection cannot afford to
  * read every default in the database.  So connections share a directory of the
  * defaults and following triggers that name a tag.  It only has to miss none.
- * A domain's default can change with no new row, so it is read at each lookup.
+ * A domain can get another default, and a column another domain, with no new OID.
+ * So it lists all domains, and each lookup reads their defaults.
  *
  * Nothing tells us of a new one, but it has a new OID.  So each lookup searches the
- * two catalogs for the OIDs that have been assigned since the directory was last
+ * catalogs for the OIDs that have been assigned since the directory was last
  * complete, and as a rule finds none.
  *
  *-------------------------------------------------------------------------
@@ -24,13 +25,14 @@
 #include "access/transam.h"
 #include "access/xact.h"
 #include "catalog/pg_attrdef.h"
+#include "catalog/pg_depend.h"
 #include "catalog/pg_trigger.h"
+#include "catalog/pg_type.h"
 #include "lib/qunique.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -40,7 +42,7 @@
 /* Starting afresh clears out stale entries.  No OID counter comes round this soon. */
 #define LIFETIME_MS (10 * 60 * 1000)
 
-/* Under this key are the domains of followed columns.  No tag or OID has it. */
+/* Under this key are the domains.  No tag has it. */
 #define DOMAINS_KEY 0
 
 #define directory_size(count) (offsetof(Directory, entries) + (count) * sizeof(DirectoryEntry))
@@ -93,25 +95,27 @@ static void
 read_trigger(Update *update, HeapTuple row, TupleDesc desc)
 {
 	const FollowTrigger *trigger;
-	Oid			type;
 
 	if (((Form_pg_trigger) GETSTRUCT(row))->tgfoid != leaf_function_oid(FUNCTION_FOLLOW_ROW))
 		return;
 	trigger = follow_trigger_from_row(row, desc);
 	if (trigger->tag != NULL)
 		add_entry(update, hash_tag(trigger->tag), trigger->relid);
+}
 
-	type = get_atttype(trigger->relid, get_attnum(trigger->relid, trigger->column_name));
-	if (type >= FirstNormalObjectId)
-	{
-		add_entry(update, DOMAINS_KEY, type);
-		add_entry(update, type, trigger->relid);
-	}
+static void
+read_type(Update *update, HeapTuple row, TupleDesc desc)
+{
+	const FormData_pg_type *type = (Form_pg_type) GETSTRUCT(row);
+
+	if (type->typtype == TYPTYPE_DOMAIN && type->oid >= FirstNormalObjectId)
+		add_entry(update, DOMAINS_KEY, type->oid);
 }
 
 static const Catalog catalogs[] = {
 	{AttrDefaultRelationId, AttrDefaultOidIndexId, read_default},
 	{TriggerRelationId, TriggerOidIndexId, read_trigger},
+	{TypeRelationId, TypeOidIndexId, read_type},
 };
 
 static SysScanDesc
@@ -267,6 +271,23 @@ look_up(const Directory *directory, uint32 key)
 	return objects;
 }
 
+static List *
+tables_with_type(Oid type)
+{
+	List	   *rows = dependents_of(TypeRelationId, type);
+	List	   *relids = NIL;
+	ListCell   *cell;
+
+	foreach(cell, rows)
+	{
+		const FormData_pg_depend *row = lfirst(cell);
+
+		if (row->classid == RelationRelationId)
+			relids = lappend_oid(relids, row->objid);
+	}
+	return relids;
+}
+
 /* OIDs, among them perhaps some of tables that have left the tag or are gone.  Not for a standby. */
 List *
 directory_tables(const char *tag, bool *has_domains)
@@ -281,7 +302,7 @@ directory_tables(const char *tag, bool *has_domains)
 		const char *named = draw_from_expression(domain_default(lfirst_oid(cell))).tag;
 
 		if (named != NULL && strcmp(named, tag) == 0)
-			relids = list_concat(relids, look_up(directory, lfirst_oid(cell)));
+			relids = list_concat(relids, tables_with_type(lfirst_oid(cell)));
 	}
 	*has_domains = domains != NIL;
 	return relids;

@@ -47,8 +47,8 @@ extern uint64 catalog_row_version(HeapTuple row);
 
 typedef struct DirectoryEntry
 {
-	uint32		key;			/* a tag's hash, or a domain */
-	Oid			object;			/* as a rule, a table */
+	uint32		key;			/* a tag's hash */
+	Oid			object;			/* a table, or a domain */
 } DirectoryEntry;
 
 typedef struct Directory

@@ -202,6 +202,14 @@ subtest 'a domain that moves to another tag' => sub {
 	$session->sql("SELECT leaf_next_id('second')") for 1 .. 3;
 	$node->sql("ALTER DOMAIN key SET DEFAULT leaf_next_key('second')");
 	is(insert($session, 't'), 51, 'takes its columns along');
+
+	$node->sql(<<~'SQL');
+		CREATE TABLE u (id bigint DEFAULT leaf_next_key('first'));
+		SELECT leaf_follow('u', 'id');
+		INSERT INTO u VALUES (700);
+		ALTER TABLE u ALTER id TYPE key, ALTER id DROP DEFAULT;
+		SQL
+	is(insert($session, 'u'), 701, 'and a column that moves to the domain comes to its tag');
 };
 
 subtest 'a table that another transaction was making' => sub {
