@@ -114,7 +114,7 @@ cluster_refusal(void)
 
 static const char *const subscriber_hints[] = {
 	[FROM_TAG] =
-	"To write on both sides, have both share an allocator with leaf_join(), or make both stripes and call leaf_sync() on each. "
+	"To write on both sides, have both share an allocator with leaf_join(), or make both stripes and call leaf_sync() on each; gapless numbers repeat even then. "
 	"To take over, stop the publisher's writes, let the subscription catch up and disable it; then call leaf_join() if the publisher is a node, and otherwise leaf_sync(). "
 	"Scoped IDs, and IDs that are not stored here, will repeat unless leaf_alloc is published.",
 	[FROM_COUNTER] =
