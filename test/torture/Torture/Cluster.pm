@@ -59,6 +59,13 @@ sub new
 
 	Torture::Schema::create($primary, $self->{node});
 
+	# Otherwise REPACK (CONCURRENTLY) raises the level, and waits for each backend to
+	# confirm that.  One whose statements keep timing out may never do so.
+	if ($primary->sql('SHOW server_version_num') >= 190000)
+	{
+		$_->append_conf('postgresql.conf', 'wal_level = logical') for $primary, $self->{node};
+	}
+
 	$primary->append_conf('postgresql.conf', "$SYNCHRONOUS\n" . $self->_new_worker_id_setting);
 	switch_build($_, 'new') for $primary, $self->{node};
 	$self->_rebuild_standby;
