@@ -8,7 +8,9 @@ use LeafTest::Fleet;
 use Test::More;
 
 my $allocator = start_allocator('allocator');
-my $node = start_node('node', conf => 'leaf.refill_timeout = 0');
+
+# WAL is written late, so that a crash loses what nobody has flushed on purpose.
+my $node = start_node('node', conf => "leaf.refill_timeout = 0\nwal_writer_delay = 10s\nautovacuum = off");
 my $join = "SELECT * FROM leaf_join('${\ address($allocator)}')";
 my $leave = 'SELECT * FROM leaf_leave()';
 my $quiet = 'SET client_min_messages = error';
