@@ -10,7 +10,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_subscription.h"
 #include "catalog/pg_subscription_rel.h"
 #include "miscadmin.h"
@@ -90,7 +89,6 @@ tables_of(const List *subscriptions)
 {
 	List	   *rows = catalog_rows(SubscriptionRelRelationId, InvalidOid, 0, NULL);
 	List	   *roots = NIL;
-	List	   *relids = NIL;
 	ListCell   *cell;
 
 	foreach(cell, rows)
@@ -103,14 +101,7 @@ tables_of(const List *subscriptions)
 
 	list_sort(roots, list_oid_cmp);
 	list_deduplicate_oid(roots);
-	foreach(cell, roots)
-	{
-		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_PARTITIONED_TABLE)
-			relids = list_concat(relids, find_all_inheritors(lfirst_oid(cell), NoLock, NULL));
-		else
-			relids = lappend_oid(relids, lfirst_oid(cell));
-	}
-	return relids;
+	return tables_with_partitions(roots);
 }
 
 static void

@@ -15,7 +15,6 @@
 #include "access/genam.h"
 #include "access/table.h"
 #include "catalog/pg_attrdef.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_subscription_rel.h"
 #include "commands/trigger.h"
 #include "common/hashfn.h"
@@ -188,18 +187,9 @@ tables_on_tag(const char *tag)
 {
 	bool		has_domains;
 	List	   *named = directory_tables(tag, &has_domains);
-	List	   *relids = list_copy(named);
-	ListCell   *cell;
 
 	domains_matter |= has_domains;
-	foreach(cell, named)
-	{
-		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_PARTITIONED_TABLE)
-			relids = list_concat(relids, find_all_inheritors(lfirst_oid(cell), NoLock, NULL));
-	}
-	list_sort(relids, list_oid_cmp);
-	list_deduplicate_oid(relids);
-	return relids;
+	return tables_with_partitions(named);
 }
 
 /* Only those that store rows are listed.  A standby has none: no trigger fires there. */

@@ -70,6 +70,23 @@ partition_root(Oid relid)
 	return ancestors != NIL ? llast_oid(ancestors) : relid;
 }
 
+/* These OIDs and those of all partitions below them, each once.  Locks no table. */
+List *
+tables_with_partitions(const List *relids)
+{
+	List	   *all = list_copy(relids);
+	ListCell   *cell;
+
+	foreach(cell, relids)
+	{
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_PARTITIONED_TABLE)
+			all = list_concat(all, find_all_inheritors(lfirst_oid(cell), NoLock, NULL));
+	}
+	list_sort(all, list_oid_cmp);
+	list_deduplicate_oid(all);
+	return all;
+}
+
 /* A column, and the same of each partition and inheritance child below it */
 List *
 column_with_descendants(const Column *column, LOCKMODE mode)

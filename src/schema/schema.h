@@ -208,6 +208,7 @@ extern void check_is_table(Oid relid);
 extern void check_read_committed(const char *action);
 
 extern Oid	partition_root(Oid relid);
+extern List *tables_with_partitions(const List *relids);
 extern List *column_with_descendants(const Column *column, LOCKMODE mode);
 extern List *columns_with_children(const List *columns);
 
