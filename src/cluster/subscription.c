@@ -10,8 +10,10 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_depend.h"
 #include "catalog/pg_subscription.h"
 #include "catalog/pg_subscription_rel.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/inval.h"
@@ -49,6 +51,8 @@ static MemoryContext context;
 static bool is_known;
 static uint64 changes;
 static List *tables;			/* their whole partition trees */
+static List *types;				/* of their columns, as hashes in the TYPEOID
+								 * cache */
 static List *draws;
 
 static void
@@ -64,6 +68,14 @@ static void
 note_relation_change(Oid relid)
 {
 	if (tables != NIL && (!is_known || !OidIsValid(relid) || list_member_oid(tables, relid)))
+		forget_subscriptions(0, 0, 0);
+}
+
+/* A change of a domain's default invalidates none of its tables. */
+static void
+note_type_change(Datum arg, int cache_id, uint32 hash)
+{
+	if (tables != NIL && (!is_known || hash == 0 || list_member_int(types, (int) hash)))
 		forget_subscriptions(0, 0, 0);
 }
 
@@ -102,6 +114,29 @@ tables_of(const List *subscriptions)
 	list_sort(roots, list_oid_cmp);
 	list_deduplicate_oid(roots);
 	return tables_with_partitions(roots);
+}
+
+/* Nothing is recorded as depending on a built-in type. */
+static List *
+types_in(const List *relids)
+{
+	List	   *hashes = NIL;
+	ListCell   *table;
+	ListCell   *cell;
+
+	foreach(table, relids)
+	{
+		List	   *rows = dependencies_of(RelationRelationId, lfirst_oid(table));
+
+		foreach(cell, rows)
+		{
+			const FormData_pg_depend *row = lfirst(cell);
+
+			if (row->refclassid == TypeRelationId)
+				hashes = list_append_unique_int(hashes, (int) GetSysCacheHashValue1(TYPEOID, ObjectIdGetDatum(row->refobjid)));
+		}
+	}
+	return hashes;
 }
 
 static void
@@ -160,15 +195,18 @@ read_subscriptions(void)
 	List	   *subscriptions = enabled_subscriptions();
 	MemoryContext caller_context;
 	List	   *relids;
+	List	   *hashes;
 
-	tables = draws = NIL;
+	tables = types = draws = NIL;
 	MemoryContextReset(context);
 	if (subscriptions == NIL)
 		return;
 
 	relids = tables_of(subscriptions);
+	hashes = types_in(relids);
 	caller_context = MemoryContextSwitchTo(context);
 	tables = list_copy(relids);
+	types = list_copy(hashes);
 	MemoryContextSwitchTo(caller_context);
 
 	for (size_t i = 0; i < lengthof(functions); i++)
@@ -184,6 +222,7 @@ update_subscriptions(void)
 		on_relation_change(note_relation_change);
 		CacheRegisterSyscacheCallback(SUBSCRIPTIONOID, forget_subscriptions, 0);
 		CacheRegisterSyscacheCallback(SUBSCRIPTIONRELMAP, forget_subscriptions, 0);
+		CacheRegisterSyscacheCallback(TYPEOID, note_type_change, 0);
 	}
 
 	if (unlikely(!is_known))

@@ -59,6 +59,9 @@ $client->sql(<<~'SQL');
 is($client->sql("SELECT leaf_next_id('local')"), 2, "a user's function of the same name names no tag");
 $west->sql("ALTER TABLE other_tickets ALTER tenant SET DEFAULT leaf_next_id('local')", db => 'one_way');
 fails_with($client->attempt("SELECT leaf_next_id('local')"), '55000', qr/table tickets/, "a partition's new default counts at once");
+$client->sql("CREATE DOMAIN serial_number AS bigint; ALTER TABLE tickets ADD serial serial_number; SELECT leaf_next_number('serial')");
+$west->sql("ALTER DOMAIN serial_number SET DEFAULT leaf_next_number('serial')", db => 'one_way');
+fails_with($client->attempt("SELECT leaf_next_number('serial')"), '55000', qr/table tickets/, "so does a domain's");
 is(worker_of($client->sql("SET leaf.worker_id = 2; SELECT $SNOWFLAKE")), 2, 'a worker ID keeps snowflake IDs apart');
 
 $publisher->sql('INSERT INTO orders DEFAULT VALUES');
